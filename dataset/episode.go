@@ -1,0 +1,97 @@
+package dataset
+
+import (
+	"context"
+	"time"
+)
+
+// A Storage is one of the two forms of the unified layout.
+type Storage string
+
+const (
+	StorageFrames Storage = "frames"
+	StorageVideos Storage = "videos"
+)
+
+// An Episode is one recording: cameras whose tracks belong together by frame number.
+type Episode struct {
+	Name    string // the last element of its path
+	Source  string // the file or folder that it comes from, for messages
+	ModTime time.Time
+	Cameras []Camera
+	Rate    float64 // frames a second, or 0 if the source states none
+
+	// Extras are shown beside the tracks as they are: caption.txt, sample.json, pose.npy.
+	Extras []Entry
+
+	// Metadata and Storage are set if the source is in the unified layout already.
+	Metadata *File
+	Storage  Storage
+}
+
+// A Camera holds the tracks of one point of view. Any of them may be absent.
+type Camera struct {
+	Name   string
+	RGB    *Pictures
+	Labels []Label
+	Lowdim *Lowdim
+}
+
+// Pictures is a track of colour pictures of one size. Exactly one of Video, Still and Array is set.
+type Pictures struct {
+	ID            string // equal for two tracks only if their pictures are
+	Frames        int
+	Width, Height int       // upright
+	Rate          float64   // frames a second, or 0 if the source states none
+	Times         []float64 // rising seconds of each frame, from any origin; nil if only Rate is known
+
+	Video *Video
+	// Still returns the image file of a frame.
+	Still func(ctx context.Context, frame int) (File, error)
+	// Array returns a frame as uint8 RGB of shape (H,W,3).
+	Array func(ctx context.Context, frame int) (Array, error)
+}
+
+// A Video places a track within a video file.
+type Video struct {
+	File   File
+	Stream int // among the file's video streams, from 0
+	First  int // the stream's frame that is frame 0 of the track
+}
+
+// VideoInfo describes one video stream of a file.
+type VideoInfo struct {
+	Codec         string // FFmpeg's name for it
+	Frames        int
+	Width, Height int // upright
+	Rate          float64
+	Times         []float64 // as in Pictures; shared, so not to be modified
+}
+
+// Pictures returns the track that is the whole of this stream of file.
+func (v VideoInfo) Pictures(file File, stream int) *Pictures {
+	return v.Part(file, stream, 0, v.Frames)
+}
+
+// Part returns the track of n frames of this stream of file, from frame first.
+func (v VideoInfo) Part(file File, stream, first, n int) *Pictures {
+	p := &Pictures{
+		ID:     ID("video", file.ID(), stream, first, n),
+		Frames: n, Width: v.Width, Height: v.Height, Rate: v.Rate,
+		Video: &Video{File: file, Stream: stream, First: first},
+	}
+	if v.Times != nil {
+		p.Times = v.Times[first : first+n]
+	}
+	return p
+}
+
+// A Prober looks inside media files for the sources. It is safe for concurrent use.
+type Prober interface {
+	// Video describes the video streams of a file: at least one, or an error. A still image is a
+	// stream of one frame. Results are cached.
+	Video(ctx context.Context, file File) ([]VideoInfo, error)
+	// Gray returns the first plane of a frame as it is stored, as uint16 of shape (H,W). It is for
+	// videos that hold depth.
+	Gray(ctx context.Context, video Video, frame int) (Array, error)
+}

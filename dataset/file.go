@@ -1,0 +1,68 @@
+// Package dataset is the small model that every other package shares: files, folders, episodes,
+// their tracks and arrays, and the arithmetic of sampling them.
+//
+// It imports no other framefs package.
+package dataset
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+)
+
+var (
+	// ErrChanged reports that a file is no longer the version that a File describes.
+	ErrChanged = errors.New("the file changed while it was in use")
+
+	// ErrUnavailable marks a failure of the storage and not of the data, such as a store that is
+	// down. It may pass, so it is never remembered as a bad file.
+	ErrUnavailable = errors.New("the storage is unavailable")
+)
+
+// A File is one version of a stretch of bytes: a file on disk, an object, a member of a tar.
+type File struct {
+	Name    string // where it is: an absolute path, a URL, or "shard.tar/member"
+	Rel     string // its path within its source, the same on every machine
+	Size    int64
+	ModTime time.Time
+	Version string // whatever else tells versions apart: an inode number, an ETag, an offset
+
+	// Open gives the bytes. It, or a later ReadAt, fails with ErrChanged rather than give bytes of
+	// another version. The context governs the opening only.
+	Open func(ctx context.Context) (Reader, error) `json:"-"`
+}
+
+// A Reader is an open File. It is safe for concurrent use.
+type Reader interface {
+	io.ReaderAt
+	io.Closer
+}
+
+// ID is equal for two Files only if they have the same bytes.
+func (f File) ID() string {
+	return fmt.Sprintf("%q %d %d %q", f.Name, f.Size, f.ModTime.UnixNano(), f.Version)
+}
+
+// ReadAll returns the whole file.
+func (f File) ReadAll(ctx context.Context) ([]byte, error) {
+	r, err := f.Open(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer r.Close()
+	data := make([]byte, f.Size)
+	if _, err := io.ReadFull(io.NewSectionReader(r, 0, f.Size), data); err != nil {
+		return nil, fmt.Errorf("read %s: %w", f.Name, err)
+	}
+	return data, nil
+}
+
+// BytesReader returns a Reader of data.
+func BytesReader(data []byte) Reader { return nopCloser{bytes.NewReader(data)} }
+
+type nopCloser struct{ io.ReaderAt }
+
+func (nopCloser) Close() error { return nil }

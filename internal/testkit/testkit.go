@@ -1,0 +1,53 @@
+// Package testkit holds what tests in several packages share: the sample files, and the
+// independent programs that they compare with. `make test` puts those programs on PATH.
+package testkit
+
+import (
+	"bytes"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"testing"
+)
+
+// Root is the top folder of the project.
+func Root() string {
+	_, file, _, _ := runtime.Caller(0)
+	return filepath.Join(filepath.Dir(file), "..", "..")
+}
+
+// Sample returns a path below $FRAMEFS_SAMPLES, and skips the test if that is not set.
+func Sample(t testing.TB, name string) string {
+	t.Helper()
+	dir := os.Getenv("FRAMEFS_SAMPLES")
+	if dir == "" {
+		t.Skip("FRAMEFS_SAMPLES is not set")
+	}
+	return filepath.Join(dir, name)
+}
+
+// Run runs a program that must succeed, and returns its standard output.
+func Run(t testing.TB, program string, args ...string) []byte {
+	t.Helper()
+	var stderr bytes.Buffer
+	cmd := exec.Command(program, args...)
+	cmd.Stderr = &stderr
+	out, err := cmd.Output()
+	if err != nil {
+		t.Fatalf("%s %q: %v\n%s%.2000s", program, args, err, &stderr, out)
+	}
+	return out
+}
+
+// FFmpeg runs the ffmpeg program quietly.
+func FFmpeg(t testing.TB, args ...string) []byte {
+	t.Helper()
+	return Run(t, "ffmpeg", append([]string{"-nostdin", "-v", "error", "-y"}, args...)...)
+}
+
+// Python runs a Python program given as text, with args as sys.argv[1:].
+func Python(t testing.TB, program string, args ...string) []byte {
+	t.Helper()
+	return Run(t, "python", append([]string{"-c", program}, args...)...)
+}

@@ -1,0 +1,33 @@
+// Package layout names the files of each view: it turns a path into a listing, or into the recipe
+// for a file.
+//
+// It knows nothing of FUSE, FFmpeg or caches, so its tests need none of them.
+package layout
+
+import (
+	"context"
+	"time"
+
+	"framefs/dataset"
+	"framefs/recipe"
+)
+
+// A Node is a folder or a file of a view. Exactly one of Dir and Recipe is set.
+type Node struct {
+	Dir     Dir
+	Recipe  recipe.Recipe
+	ModTime time.Time // of its source
+	Source  string    // the file or folder that it comes from, for messages
+
+	// Episode is set on the folder that is the root of an episode.
+	Episode bool
+}
+
+// A Dir is a folder of a view. It is safe for concurrent use, and renders nothing.
+type Dir interface {
+	// List names the entries in a fixed order; frames come in the order of their numbers.
+	List(ctx context.Context) (dataset.Listing, error)
+	// Lookup returns one entry. Its error is fs.ErrNotExist only if the name does not exist: below a
+	// bad episode every name gives the episode's error.
+	Lookup(ctx context.Context, name string) (Node, error)
+}
