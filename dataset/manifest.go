@@ -1,0 +1,28 @@
+package dataset
+
+import "context"
+
+// A Manifest is a Folder whose episodes, at any depth, are the rows of a table. Only the top folder
+// of a manifest is one.
+type Manifest interface {
+	Folder
+	// Rows returns a snapshot of the table. It opens no video.
+	Rows(ctx context.Context) (Rows, error)
+}
+
+// Rows are the rows of a Manifest in their own order, from 0. Each is one episode, good or bad.
+// They are safe for concurrent use.
+type Rows interface {
+	Len() int
+	// Path is the row's episode, as a slash-separated path below the Manifest.
+	Path(row int) string
+	// Stated is what the row says of its video. It opens no video.
+	Stated(ctx context.Context, row int) (Stated, error)
+}
+
+// Stated holds a row's num_frames, width, height and fps. One that is absent, or is not a positive
+// number, is 0.
+type Stated struct {
+	Frames, Width, Height int
+	Rate                  float64
+}
