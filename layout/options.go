@@ -1,0 +1,172 @@
+package layout
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"framefs/dataset/sampling"
+	"framefs/recipe"
+)
+
+// Options are the view flags. Start from DefaultOptions. A field of one of this package's types is
+// a flag value, with Set, String and Type; a zero Count or Rate means that the flag was not given.
+type Options struct {
+	View View // --view, --storage
+
+	Range     Range  // --range
+	FPS       Rate   // --fps
+	Stride    Count  // --stride
+	MaxFrames Count  // --max-frames
+	Sampler   string // --sampler
+	SourceFPS Rate   // --source-fps
+
+	Resize    Size   // --resize
+	Fit       string // --fit
+	MaxPixels Count  // --max-pixels
+	Align     Count  // --align
+
+	ImageFormat string // --image-format
+	Quality     int    // --quality
+
+	Codec  string // --codec
+	CRF    int    // --crf
+	GOP    Count  // --gop
+	Preset string // --preset
+
+	DepthFormat string     // --depth-format
+	Bits        LabelBits  // --bits
+	Step        LabelSteps // --step
+
+	FrameName   Pattern // --frame-name
+	StartNumber int     // --start-number
+	KeepNumbers bool    // --keep-numbers
+
+	ClipFrames Count  // --clip-frames
+	ClipFormat string // --clip-format
+
+	Buckets BucketFile // --buckets
+	Seed    uint64     // --seed
+	Epoch   uint64     // --epoch
+
+	ShardSize Count   // --shard-size
+	ShardName Pattern // --shard-name
+
+	Limit   Count // --limit
+	SkipBad bool  // --skip-bad
+}
+
+const (
+	samplerUniform = "uniform"
+	samplerQwenVL  = "qwen-vl"
+
+	fitCrop    = "crop"
+	fitStretch = "stretch"
+
+	formatMP4 = "mp4"
+	formatNPY = "npy"
+	formatNPZ = "npz"
+
+	codecAV1 = "av1"
+)
+
+// DefaultOptions returns the options that hold when no flag is given.
+func DefaultOptions() Options {
+	return Options{
+		Stride: 1, Sampler: samplerUniform, SourceFPS: 10, Fit: fitCrop,
+		ImageFormat: string(recipe.JPEG), Quality: 90,
+		Codec: "h264", CRF: 18, GOP: 1,
+		DepthFormat: formatNPZ,
+		FrameName:   frameNames,
+		ClipFrames:  16, ClipFormat: formatNPY,
+		Seed:      1024,
+		ShardName: Pattern{prefix: "shard-", width: 6},
+	}
+}
+
+// Validate gives the reason why the options make no sense, if they do not.
+func (o Options) Validate() error {
+	for _, err := range []error{
+		oneOf("--sampler", o.Sampler, samplerUniform, samplerQwenVL),
+		oneOf("--fit", o.Fit, fitCrop, fitStretch),
+		oneOf("--image-format", o.ImageFormat, string(recipe.JPEG), string(recipe.PNG), string(recipe.NPY)),
+		oneOf("--depth-format", o.DepthFormat, formatNPZ, "png16", "png32"),
+		oneOf("--clip-format", o.ClipFormat, formatNPY, formatMP4),
+		within("--quality", o.Quality, 1, 100),
+		within("--align", int(o.Align), 0, sampling.MaxSide),
+		within("--start-number", o.StartNumber, 0, maxNumber),
+		o.validateCodec(),
+		o.validateSampler(),
+	} {
+		if err != nil {
+			return err
+		}
+	}
+	switch {
+	case o.View == ViewBuckets && o.Buckets.config == nil:
+		return errors.New("--view buckets needs --buckets CONFIG")
+	case o.View == ViewShards && o.ShardSize == 0:
+		return errors.New("--view shards needs --shard-size N")
+	}
+	return nil
+}
+
+func (o Options) validateCodec() error {
+	if err := oneOf("--codec", o.Codec, "h264", "hevc", codecAV1); err != nil {
+		return err
+	}
+	maxCRF := 51
+	presets := strings.Fields("ultrafast superfast veryfast faster fast medium slow slower veryslow placebo")
+	if o.Codec == codecAV1 {
+		maxCRF, presets = 63, nil
+		for n := range 14 {
+			presets = append(presets, strconv.Itoa(n))
+		}
+	}
+	if o.Preset != "" {
+		if err := oneOf("--preset", o.Preset, presets...); err != nil {
+			return fmt.Errorf("%w with --codec %s", err, o.Codec)
+		}
+	}
+	return within("--crf", o.CRF, 0, maxCRF)
+}
+
+// validateSampler refuses the flags with which the Qwen-VL sampler would fail on every video, and
+// those that would undo what it chooses.
+func (o Options) validateSampler() error {
+	switch {
+	case o.Sampler != samplerQwenVL:
+		return nil
+	case o.Resize != Size{}:
+		return errors.New("--sampler qwen-vl chooses the size itself: use --max-pixels in place of --resize")
+	case o.Stride > 1:
+		return errors.New("--sampler qwen-vl chooses the frames itself: use --fps in place of --stride")
+	case o.MaxFrames == 1:
+		return errors.New("--sampler qwen-vl takes frames in pairs: --max-frames must be at least 2")
+	case o.MaxPixels != 0 && o.MaxPixels < sampling.QwenMinPixels:
+		return fmt.Errorf("--sampler qwen-vl needs --max-pixels of at least %d", sampling.QwenMinPixels)
+	}
+	return nil
+}
+
+func oneOf(flag, value string, choices ...string) error {
+	if slices.Contains(choices, value) {
+		return nil
+	}
+	return fmt.Errorf("%s %q is unknown: use %s", flag, value, either(choices))
+}
+
+func within(flag string, value, least, most int) error {
+	if value < least || value > most {
+		return fmt.Errorf("%s %d is out of range: use %d to %d", flag, value, least, most)
+	}
+	return nil
+}
+
+// either lists choices as "a, b or c".
+func either(choices []string) string {
+	last := len(choices) - 1
+	return strings.Join(choices[:last], ", ") + " or " + choices[last]
+}
