@@ -1,0 +1,41 @@
+// Package format says how a format of dataset plugs into the scanner, and holds what the formats
+// share: the kinds of file, safe names, and the episode of a video.
+//
+// A format needs no cache of episodes and no thought of expiry. The scanner keeps every Episode
+// that a format's entries load, however deep, and asks again when it may be stale.
+package format
+
+import (
+	"context"
+	"log/slog"
+
+	"framefs/dataset"
+	"framefs/source/store"
+	"framefs/stats"
+)
+
+// Env is what every format is given. No field is nil.
+type Env struct {
+	Prober   dataset.Prober
+	Resolver store.Resolver
+	Counters *stats.Counters
+	Log      *slog.Logger
+}
+
+// A Folder format gives meaning to a whole folder, such as an episode or a LeRobot dataset. It is
+// safe for concurrent use.
+type Folder interface {
+	// Recognize returns an Entry with Folder or Episode set if dir is in this format; the scanner
+	// fills in the rest. It opens no video, and turns most folders down by dir's names alone. It is
+	// asked again after each TTL, so it keeps costly work in a memo.Cache, by File.ID.
+	Recognize(ctx context.Context, dir *store.Dir) (entry dataset.Entry, ok bool, err error)
+}
+
+// A File format shows a file as a folder, such as a tar or a manifest. It is safe for concurrent use.
+type File interface {
+	// Stem returns a file's name less its extension, if that is one of this format.
+	Stem(name string) (stem string, ok bool)
+	// Open opens no video. The scanner calls it at the first visit, and keeps the folder while the
+	// file is unchanged. The context governs the opening only.
+	Open(ctx context.Context, at store.Location, file dataset.File) (dataset.Folder, error)
+}

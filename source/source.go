@@ -1,0 +1,29 @@
+// Package source finds the episodes in what the user names: folders, videos and the formats of its
+// subpackages. It scans a folder when it is visited, and knows nothing of views.
+package source
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"time"
+
+	"framefs/dataset"
+	"framefs/stats"
+)
+
+// Options says how sources are read. Only Prober is required.
+type Options struct {
+	Prober   dataset.Prober
+	TTL      time.Duration // the longest that a change to a source goes unseen; 0 is for ever
+	Counters *stats.Counters
+	Log      *slog.Logger
+}
+
+// Open returns the folder that holds the sources that args name. Each is a path or a URL, with
+// braces to expand, after an optional "NAME=". Open checks that they exist, and reads no video.
+//
+// The folder, and every folder and episode found in it, may be kept: each follows its source.
+func Open(ctx context.Context, args []string, opts Options) (dataset.Folder, error) {
+	return nil, errors.ErrUnsupported
+}
