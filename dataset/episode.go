@@ -24,9 +24,21 @@ type Episode struct {
 	// Extras are shown beside the tracks as they are: caption.txt, sample.json, pose.npy.
 	Extras []Entry
 
-	// Metadata and Storage are set if the source is in the unified layout already.
+	// Metadata and Storage are set if the source is in the unified layout already. Metadata is a JSON
+	// object in UTF-8, though it may hold the NaN and Infinity that Python writes.
 	Metadata *File
 	Storage  Storage
+
+	// Calibration judges the intrinsics and extrinsics, and reports those that are not valid. The
+	// first call reads all lowdim. It is nil if no camera has any.
+	Calibration func(ctx context.Context) (Calibration, error)
+}
+
+// Calibration says which of "intrinsics" and "extrinsics" belong among an episode's labels. One that
+// no frame has is in neither field.
+type Calibration struct {
+	Valid   []string
+	Invalid map[string]error // why: it is all zero or not finite, in some frame of some camera
 }
 
 // A Camera holds the tracks of one point of view. Any of them may be absent.
@@ -35,6 +47,17 @@ type Camera struct {
 	RGB    *Pictures
 	Labels []Label
 	Lowdim *Lowdim
+
+	// Stored has, under "rgb", "lowdim" or a label's name, the tracks whose files may pass through.
+	Stored map[string]Stored
+}
+
+// Stored gives the files that hold a track as the unified layout does. A view that wants this
+// format, and changes nothing in them, serves them byte for byte. One of Whole and Frame is set.
+type Stored struct {
+	Ext   string                                             // "mp4", "zarr", "npz", "jpg" or "png"
+	Whole *File                                              // the track's file in videos/
+	Frame func(ctx context.Context, frame int) (File, error) // a frame's file in frames/
 }
 
 // Pictures is a track of colour pictures of one size. Exactly one of Video, Still and Array is set.
