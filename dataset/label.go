@@ -1,6 +1,11 @@
 package dataset
 
-import "context"
+import (
+	"context"
+	"fmt"
+	"math"
+	"strings"
+)
 
 // A Label is a track of dense arrays, such as depth or flow.
 type Label struct {
@@ -9,8 +14,75 @@ type Label struct {
 	Frames        int
 	Width, Height int // of the first frame
 
-	// Frame reads one frame, of shape (C,H,W).
-	Frame func(ctx context.Context, frame int) (Array, error)
+	// Frame reads one frame.
+	Frame func(ctx context.Context, frame int) (Dense, error)
+	Stored
+}
+
+// Stored names the files of a track that is in the unified layout already, so that a view which
+// changes nothing can pass them through. At most one of its fields is set.
+type Stored struct {
+	// FrameFile returns the npz of one frame, in the storage frames.
+	FrameFile func(ctx context.Context, frame int) (File, error)
+	// StackFile is the zarr zip or the stacked npz, in the storage videos.
+	StackFile *File
+}
+
+// Dense is one frame of a label. With neither Coding nor Foreign, Array holds the values themselves:
+// metres, pixels or class numbers.
+type Dense struct {
+	Array Array // (C,H,W)
+	// Coding turns the codes in Array into values. Depth in millimetres has one too.
+	Coding *Coding
+	// Foreign is another writer's encode_info, as an npz holds it. Array then has that writer's codes,
+	// whose meaning is not known.
+	Foreign *Array
+}
+
+// A Coding is our own encode_info: value = code × Scale + Offset.
+type Coding struct {
+	Bits          int
+	Scale, Offset float64
+}
+
+// EncodeInfo is the name under which a label's file holds its Coding, or another writer's.
+const EncodeInfo = "encode_info"
+
+// Values returns what the frame stands for, in C order. They are not to be modified.
+func (d Dense) Values() []float64 {
+	codes := Values[float64](d.Array)
+	if d.Coding == nil {
+		return codes
+	}
+	values := codes
+	if d.Array.DType == Float64 {
+		values = make([]float64, len(codes))
+	}
+	for i, code := range codes {
+		// The conversion forbids a fused multiply-add, whose result would differ from numpy's.
+		values[i] = float64(code*d.Coding.Scale) + d.Coding.Offset
+	}
+	return values
+}
+
+// A LabelKind is the start of a label's name, which says what its values mean.
+type LabelKind string
+
+const (
+	Depth    LabelKind = "depth"
+	Flow     LabelKind = "optflow"
+	Mask     LabelKind = "mask"
+	Semantic LabelKind = "semantic"
+)
+
+// KindOf returns the kind of the label of that name, or "" if it is of none.
+func KindOf(label string) LabelKind {
+	for _, kind := range []LabelKind{Depth, Flow, Mask, Semantic} {
+		if strings.HasPrefix(label, string(kind)) {
+			return kind
+		}
+	}
+	return ""
 }
 
 // Lowdim is a track of small named values, such as poses and actions.
@@ -18,12 +90,31 @@ type Lowdim struct {
 	ID     string // equal for two tracks only if their values are
 	Frames int
 
-	// Frame reads the values of one frame.
+	// Frame reads the values of one frame. The result is not to be modified.
 	Frame func(ctx context.Context, frame int) ([]Field, error)
+	Stored
 }
 
-// A Field is a named array.
-type Field struct {
-	Name  string
-	Value Array
+// The lowdim values that describe a camera.
+const (
+	Intrinsics = "intrinsics"
+	Extrinsics = "extrinsics"
+)
+
+// CheckCalibration says why one frame's intrinsics or extrinsics are not valid, or returns nil.
+func CheckCalibration(f Field) error {
+	if !f.Value.DType.Numeric() {
+		return fmt.Errorf("%s are not numbers", f.Name)
+	}
+	zero := true
+	for _, v := range Values[float64](f.Value) {
+		if math.IsNaN(v) || math.IsInf(v, 0) {
+			return fmt.Errorf("%s are not finite", f.Name)
+		}
+		zero = zero && v == 0
+	}
+	if zero {
+		return fmt.Errorf("%s are all zero", f.Name)
+	}
+	return nil
 }
