@@ -16,16 +16,6 @@ type Label struct {
 
 	// Frame reads one frame.
 	Frame func(ctx context.Context, frame int) (Dense, error)
-	Stored
-}
-
-// Stored names the files of a track that is in the unified layout already, so that a view which
-// changes nothing can pass them through. At most one of its fields is set.
-type Stored struct {
-	// FrameFile returns the npz of one frame, in the storage frames.
-	FrameFile func(ctx context.Context, frame int) (File, error)
-	// StackFile is the zarr zip or the stacked npz, in the storage videos.
-	StackFile *File
 }
 
 // Dense is one frame of a label. With neither Coding nor Foreign, Array holds the values themselves:
@@ -92,7 +82,6 @@ type Lowdim struct {
 
 	// Frame reads the values of one frame. The result is not to be modified.
 	Frame func(ctx context.Context, frame int) ([]Field, error)
-	Stored
 }
 
 // The lowdim values that describe a camera.

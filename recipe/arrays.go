@@ -17,6 +17,7 @@ type LabelShot struct {
 	Frames    dataset.Selection
 	Geometry  dataset.Geometry // for a frame of the label's own Width and Height
 	Precision Precision
+	Stored    dataset.Stored // the label's own files, if it is in the unified layout
 }
 
 func (s LabelShot) id() string { return dataset.ID(s.Label.ID, s.Label.Name, s.Geometry, s.Precision) }
@@ -28,16 +29,16 @@ func (s LabelShot) keepsValues() bool {
 // Frame returns the recipe for the i-th frame selected: a LabelFrame, or a Copy of the source's file
 // if that is what is asked for.
 func (s LabelShot) Frame(ctx context.Context, i int, format LabelFormat) (Recipe, error) {
-	if s.Label.FrameFile != nil && format == NPZ && s.keepsValues() {
-		return copyOf(s.Label.FrameFile(ctx, s.Frames.At(i)))
+	if s.Stored.Frame != nil && s.Stored.Ext == "npz" && format == NPZ && s.keepsValues() {
+		return copyOf(s.Stored.Frame(ctx, s.Frames.At(i)))
 	}
 	return LabelFrame{s, i, format}, nil
 }
 
 // Stack returns the recipe for all the frames selected: a LabelStack, or a Copy of the source's file.
 func (s LabelShot) Stack() Recipe {
-	if s.Label.StackFile != nil && selectsAll(s.Frames, s.Label.Frames) && s.keepsValues() {
-		return Copy{*s.Label.StackFile}
+	if s.Stored.Whole != nil && selectsAll(s.Frames, s.Label.Frames) && s.keepsValues() {
+		return Copy{*s.Stored.Whole}
 	}
 	return LabelStack{s}
 }
@@ -60,6 +61,7 @@ func (s LabelStack) Key() string { return dataset.ID("zarr", s.id(), s.Frames) }
 type LowdimShot struct {
 	Lowdim *dataset.Lowdim
 	Frames dataset.Selection
+	Stored dataset.Stored // the track's own files, if it is in the unified layout
 
 	// The intrinsics follow Geometry, which applies to the camera's pictures of Width by Height. All
 	// three are zero if there are none.
@@ -77,16 +79,16 @@ func (s LowdimShot) MovesPixels() bool {
 
 // Frame returns the recipe for the i-th frame selected: a LowdimFrame, or a Copy of the source's file.
 func (s LowdimShot) Frame(ctx context.Context, i int) (Recipe, error) {
-	if s.Lowdim.FrameFile != nil && !s.MovesPixels() {
-		return copyOf(s.Lowdim.FrameFile(ctx, s.Frames.At(i)))
+	if s.Stored.Frame != nil && !s.MovesPixels() {
+		return copyOf(s.Stored.Frame(ctx, s.Frames.At(i)))
 	}
 	return LowdimFrame{s, i}, nil
 }
 
 // Stack returns the recipe for all the frames selected: a LowdimStack, or a Copy of the source's file.
 func (s LowdimShot) Stack() Recipe {
-	if s.Lowdim.StackFile != nil && selectsAll(s.Frames, s.Lowdim.Frames) && !s.MovesPixels() {
-		return Copy{*s.Lowdim.StackFile}
+	if s.Stored.Whole != nil && selectsAll(s.Frames, s.Lowdim.Frames) && !s.MovesPixels() {
+		return Copy{*s.Stored.Whole}
 	}
 	return LowdimStack{s}
 }
