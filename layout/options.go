@@ -6,13 +6,15 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
+	"framefs/dataset"
 	"framefs/dataset/sampling"
 	"framefs/recipe"
 )
 
-// Options are the view flags. Start from DefaultOptions. A field of one of this package's types is
-// a flag value, with Set, String and Type; a zero Count or Rate means that the flag was not given.
+// Options are the view flags. Start from DefaultOptions. A field whose type has Set, String and Type
+// checks its own value. A zero Count or Rate means that the flag was not given.
 type Options struct {
 	View View // --view, --storage
 
@@ -36,9 +38,9 @@ type Options struct {
 	GOP    Count  // --gop
 	Preset string // --preset
 
-	DepthFormat string     // --depth-format
-	Bits        LabelBits  // --bits
-	Step        LabelSteps // --step
+	DepthFormat recipe.LabelFormat // --depth-format
+	Bits        recipe.Bits        // --bits
+	Step        recipe.Steps       // --step
 
 	FrameName   Pattern // --frame-name
 	StartNumber int     // --start-number
@@ -56,6 +58,13 @@ type Options struct {
 
 	Limit   Count // --limit
 	SkipBad bool  // --skip-bad
+
+	// TTL is how long the list of all episodes is kept, which --limit, buckets/ and shards/ need.
+	TTL time.Duration // --ttl
+
+	// Report, if set, hears of each bad episode that a view leaves out, by its path in the source. It
+	// must be safe for concurrent use.
+	Report func(path, source string, err error)
 }
 
 const (
@@ -67,7 +76,6 @@ const (
 
 	formatMP4 = "mp4"
 	formatNPY = "npy"
-	formatNPZ = "npz"
 
 	codecAV1 = "av1"
 )
@@ -78,11 +86,12 @@ func DefaultOptions() Options {
 		Stride: 1, Sampler: samplerUniform, SourceFPS: 10, Fit: fitCrop,
 		ImageFormat: string(recipe.JPEG), Quality: 90,
 		Codec: "h264", CRF: 18, GOP: 1,
-		DepthFormat: formatNPZ,
+		DepthFormat: recipe.NPZ,
 		FrameName:   frameNames,
 		ClipFrames:  16, ClipFormat: formatNPY,
 		Seed:      1024,
 		ShardName: Pattern{prefix: "shard-", width: 6},
+		TTL:       time.Minute,
 	}
 }
 
@@ -92,10 +101,9 @@ func (o Options) Validate() error {
 		oneOf("--sampler", o.Sampler, samplerUniform, samplerQwenVL),
 		oneOf("--fit", o.Fit, fitCrop, fitStretch),
 		oneOf("--image-format", o.ImageFormat, string(recipe.JPEG), string(recipe.PNG), string(recipe.NPY)),
-		oneOf("--depth-format", o.DepthFormat, formatNPZ, "png16", "png32"),
 		oneOf("--clip-format", o.ClipFormat, formatNPY, formatMP4),
 		within("--quality", o.Quality, 1, 100),
-		within("--align", int(o.Align), 0, sampling.MaxSide),
+		within("--align", int(o.Align), 0, dataset.MaxSide),
 		within("--start-number", o.StartNumber, 0, maxNumber),
 		o.validateCodec(),
 		o.validateSampler(),

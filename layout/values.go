@@ -3,15 +3,13 @@ package layout
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"math"
 	"os"
-	"slices"
 	"strconv"
 	"strings"
 
+	"framefs/dataset"
 	"framefs/dataset/bucket"
-	"framefs/dataset/sampling"
 )
 
 // A View is one of the trees of a mount. The zero View is all of them, each under its name.
@@ -143,8 +141,8 @@ func (z *Size) Set(s string) error {
 		if err != nil || len(sides) == 2 {
 			return errors.New("use the shorter side, such as 256, or a width and height, such as 320x240")
 		}
-		if n < 1 || n > sampling.MaxSide {
-			return fmt.Errorf("a side must be from 1 to %d pixels", sampling.MaxSide)
+		if n < 1 || n > dataset.MaxSide {
+			return fmt.Errorf("a side must be from 1 to %d pixels", dataset.MaxSide)
 		}
 		sides = append(sides, n)
 	}
@@ -154,52 +152,6 @@ func (z *Size) Set(s string) error {
 		*z = Size{Width: sides[0], Height: sides[1]}
 	}
 	return nil
-}
-
-// LabelBits maps labels to the least number of bits that their codes take. Set adds to it.
-type LabelBits map[string]int
-
-func (b *LabelBits) Type() string   { return "LABEL=N" }
-func (b *LabelBits) String() string { return formatByLabel(*b) }
-
-func (b *LabelBits) Set(s string) error {
-	return setByLabel(b, s, "use LABEL=N with 1 to 32 bits, such as depth=24", func(s string) (int, bool) {
-		n, err := strconv.Atoi(s)
-		return n, err == nil && n >= 1 && n <= 32
-	})
-}
-
-// LabelSteps maps labels to the value of one step of their codes. Set adds to it.
-type LabelSteps map[string]float64
-
-func (p *LabelSteps) Type() string   { return "LABEL=X" }
-func (p *LabelSteps) String() string { return formatByLabel(*p) }
-
-func (p *LabelSteps) Set(s string) error {
-	return setByLabel(p, s, "use LABEL=X with a step above 0, such as depth=0.0001 or optflow=1/64", parsePositive)
-}
-
-func setByLabel[M ~map[string]V, V any](m *M, s, usage string, parse func(string) (V, bool)) error {
-	merged := M{}
-	maps.Copy(merged, *m)
-	for pair := range strings.SplitSeq(s, ",") {
-		label, text, _ := strings.Cut(pair, "=")
-		value, ok := parse(text)
-		if label == "" || !ok {
-			return errors.New(usage)
-		}
-		merged[label] = value
-	}
-	*m = merged
-	return nil
-}
-
-func formatByLabel[V any](m map[string]V) string {
-	var pairs []string
-	for _, label := range slices.Sorted(maps.Keys(m)) {
-		pairs = append(pairs, fmt.Sprintf("%s=%v", label, m[label]))
-	}
-	return strings.Join(pairs, ",")
 }
 
 // A BucketFile is a bucket config, and the path that Set read it from.
