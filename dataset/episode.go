@@ -24,6 +24,9 @@ type Episode struct {
 	// Extras are shown beside the tracks as they are: caption.txt, sample.json, pose.npy.
 	Extras []Entry
 
+	// Faults are what was found wrong in loading it, each of which spoils only some of its files.
+	Faults []error
+
 	// Metadata and Storage are set if the source is in the unified layout already. Metadata is a JSON
 	// object in UTF-8, though it may hold the NaN and Infinity that Python writes.
 	Metadata *File

@@ -4,7 +4,6 @@ package source
 
 import (
 	"context"
-	"errors"
 	"log/slog"
 	"time"
 
@@ -18,6 +17,13 @@ type Options struct {
 	TTL      time.Duration // the longest that a change to a source goes unseen; 0 is for ever
 	Counters *stats.Counters
 	Log      *slog.Logger
+
+	// Report is told, once, of each fault in a source that no read fails for. By default they are
+	// logged.
+	Report func(source string, fault error)
+	// MountPoint is where the sources will be served, as an absolute path with no links. Links that
+	// lead there are not followed.
+	MountPoint string
 }
 
 // Open returns the folder that holds the sources that args name. Each is a path or a URL, with
@@ -25,5 +31,14 @@ type Options struct {
 //
 // The folder, and every folder and episode found in it, may be kept: each follows its source.
 func Open(ctx context.Context, args []string, opts Options) (dataset.Folder, error) {
-	return nil, errors.ErrUnsupported
+	specs, err := parseArgs(args)
+	if err != nil {
+		return nil, err
+	}
+	s := newScanner(opts)
+	root, err := s.root(ctx, specs)
+	if err != nil {
+		return nil, err
+	}
+	return newFollower(opts.TTL, s.changes, s.env.Report).follow(root), nil
 }

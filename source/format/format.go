@@ -20,6 +20,13 @@ type Env struct {
 	Resolver store.Resolver
 	Counters *stats.Counters
 	Log      *slog.Logger
+
+	// Report tells the user of a fault in source that no read fails for, such as the lost end of an
+	// archive. It ignores repeats.
+	Report func(source string, fault error)
+	// Others returns the entries that show what dir holds, unchanged, but for the names that the
+	// format has used.
+	Others func(ctx context.Context, dir *store.Dir, used func(name string) bool) ([]dataset.Entry, error)
 }
 
 // A Folder format gives meaning to a whole folder, such as an episode or a LeRobot dataset. It is
@@ -38,4 +45,12 @@ type File interface {
 	// Open opens no video. The scanner calls it at the first visit, and keeps the folder while the
 	// file is unchanged. The context governs the opening only.
 	Open(ctx context.Context, at store.Location, file dataset.File) (dataset.Folder, error)
+}
+
+// A Twin format shows a file a second time, in another form, beside itself.
+type Twin interface {
+	// Name returns the name of a file's twin, if it has one.
+	Name(name string) (twin string, ok bool)
+	// Entry returns the twin, without I/O. The scanner fills in Name, Source and ModTime.
+	Entry(file dataset.File) dataset.Entry
 }

@@ -12,6 +12,8 @@ import (
 type Dir struct {
 	Location
 	Entries []Entry // sorted by name
+
+	version string // of the folder when it was read; empty if that cannot be told
 }
 
 // An Entry is a folder or a file in a Dir. A link counts as what it leads to, and as a Broken file
@@ -21,32 +23,43 @@ type Entry struct {
 	IsDir  bool
 	Broken bool
 
-	listed fs.DirEntry // nil for a link, whose own details are of no use
+	listed fs.DirEntry
 }
 
-// ReadDir lists the folder at l. It leaves out sockets, pipes and devices, and stats only links.
+// A versioner can tell cheaply that a folder's names have not changed.
+type versioner interface {
+	folderVersion(name string) string
+}
+
+// ReadDir lists the folder at l. It leaves out sockets, pipes and devices.
 func (l Location) ReadDir() (*Dir, error) {
+	dir := &Dir{Location: l, version: l.folderVersion()}
 	listed, err := l.FS.ReadDir(l.Path)
 	if err != nil {
 		return nil, err
 	}
-	dir := &Dir{Location: l, Entries: make([]Entry, 0, len(listed))}
+	dir.Entries = make([]Entry, 0, len(listed))
 	for _, d := range listed {
-		entry, mode := Entry{Name: d.Name(), listed: d}, d.Type()
-		if mode&fs.ModeSymlink != 0 {
-			entry.listed = nil
-			if info, err := l.Join(entry.Name).Stat(); err == nil {
-				mode = info.Mode()
-			} else {
-				entry.Broken = true
-			}
+		if _, ok := d.(link); ok {
+			dir.version = "" // its target may come or go, and leave this folder as it is
 		}
-		if entry.IsDir = mode.IsDir(); entry.IsDir || entry.Broken || mode.IsRegular() {
+		entry := Entry{Name: d.Name(), IsDir: d.IsDir(), Broken: d.Type() == fs.ModeSymlink, listed: d}
+		if entry.IsDir || entry.Broken || d.Type().IsRegular() {
 			dir.Entries = append(dir.Entries, entry)
 		}
 	}
 	return dir, nil
 }
+
+func (l Location) folderVersion() string {
+	if v, ok := l.FS.(versioner); ok {
+		return v.folderVersion(l.Path)
+	}
+	return ""
+}
+
+// IsCurrent reports whether the folder is known to have the same entries still. It reads none.
+func (d *Dir) IsCurrent() bool { return d.version != "" && d.version == d.folderVersion() }
 
 // Find returns the entry of that name. If a file and a folder share it, as they may in a bucket, it
 // returns the first.
@@ -61,16 +74,11 @@ func (d *Dir) Find(name string) (Entry, bool) {
 }
 
 // Info describes an entry. Unlike Stat it costs no request in a bucket, whose listings say it all.
-func (d *Dir) Info(e Entry) (fs.FileInfo, error) {
-	if e.listed == nil {
-		return d.Join(e.Name).Stat()
-	}
-	return e.listed.Info()
-}
+func (e Entry) Info() (fs.FileInfo, error) { return e.listed.Info() }
 
 // FileOf returns the file that an entry names, at the cost of Info.
 func (d *Dir) FileOf(e Entry) (dataset.File, error) {
-	info, err := d.Info(e)
+	info, err := e.Info()
 	if err != nil {
 		return dataset.File{}, err
 	}

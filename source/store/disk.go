@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"sync/atomic"
 	"syscall"
 
 	"framefs/dataset"
@@ -14,7 +15,12 @@ import (
 
 // Disk is the FS of this machine's files, from "/". Unlike os.DirFS it takes names that are not
 // UTF-8, and never waits on a pipe. It keeps a descriptor only while a Reader is open.
-type Disk struct{}
+type Disk struct {
+	// MountPoint, if set, is where this process serves its files, as an absolute path with no links.
+	MountPoint string
+	// Changes, if set, counts the reads that found a file changed.
+	Changes *atomic.Int64
+}
 
 func (Disk) Address(name string) string { return path.Join("/", name) }
 
@@ -28,8 +34,6 @@ func (d Disk) Open(name string) (fs.File, error) {
 
 func (d Disk) Stat(name string) (fs.FileInfo, error) { return os.Stat(d.Address(name)) }
 
-func (d Disk) ReadDir(name string) ([]fs.DirEntry, error) { return os.ReadDir(d.Address(name)) }
-
 func (d Disk) File(name string, info fs.FileInfo) dataset.File {
 	address, want := d.Address(name), stampOf(info)
 	return dataset.File{
@@ -40,11 +44,11 @@ func (d Disk) File(name string, info fs.FileInfo) dataset.File {
 		Open: func(context.Context) (dataset.Reader, error) {
 			f, err := openFile(address)
 			if errors.Is(err, fs.ErrNotExist) {
-				return nil, fmt.Errorf("%s is gone: %w", address, dataset.ErrChanged)
+				return nil, d.changed(address)
 			} else if err != nil {
 				return nil, err
 			}
-			r := &diskReader{file: f, want: want}
+			r := &diskReader{disk: d, file: f, want: want}
 			if err := r.check(); err != nil {
 				f.Close()
 				return nil, err
@@ -54,6 +58,13 @@ func (d Disk) File(name string, info fs.FileInfo) dataset.File {
 	}
 }
 
+func (d Disk) changed(address string) error {
+	if d.Changes != nil {
+		d.Changes.Add(1)
+	}
+	return fmt.Errorf("%s: %w; read it again", address, dataset.ErrChanged)
+}
+
 // openFile does not block if a pipe has taken the file's place.
 func openFile(name string) (*os.File, error) {
 	return os.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
@@ -61,6 +72,7 @@ func openFile(name string) (*os.File, error) {
 
 // A diskReader reads one version of a file.
 type diskReader struct {
+	disk Disk
 	file *os.File
 	want stamp
 }
@@ -83,7 +95,7 @@ func (r *diskReader) check() error {
 		return err
 	}
 	if !r.want.sameBytes(stampOf(info)) {
-		return fmt.Errorf("%s: %w", r.file.Name(), dataset.ErrChanged)
+		return r.disk.changed(r.file.Name())
 	}
 	return nil
 }

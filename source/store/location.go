@@ -12,7 +12,7 @@ import (
 
 // An FS is a tree of files that can be read at any offset. It is safe for concurrent use.
 //
-// Stat follows links, and may cost a request. Errors name the file, and are fs.ErrNotExist or
+// Stat may cost a request. It and ReadDir follow links. Errors name the file, and are fs.ErrNotExist or
 // dataset.ErrUnavailable where those apply.
 type FS interface {
 	fs.ReadDirFS

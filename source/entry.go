@@ -1,0 +1,107 @@
+package source
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"slices"
+
+	"framefs/dataset"
+	"framefs/source/format"
+	"framefs/source/store"
+)
+
+// found is a file or a folder whose kind and name are settled.
+type found struct {
+	claim
+	at     store.Location
+	info   fs.FileInfo
+	plain  bool
+	beside sidecarFinder
+}
+
+// A sidecarFinder returns the file beside a video that has that stem and extension, or an error that
+// is fs.ErrNotExist.
+type sidecarFinder func(stem, ext string) (dataset.File, error)
+
+// A sidecar is a kind of file that belongs to the video of the same stem.
+type sidecar struct{ ext, shownAs string }
+
+var sidecars = []sidecar{{"txt", format.CaptionName}, {"json", format.SampleName}}
+
+func isSidecarExt(ext string) bool {
+	return slices.ContainsFunc(sidecars, func(s sidecar) bool { return s.ext == ext })
+}
+
+// entry returns what f stands for. It opens no video and no archive.
+func (s *scanner) entry(ctx context.Context, f found) (entry dataset.Entry, err error) {
+	if f.kind == kindFolder {
+		entry, err = orBadEpisode(s.folder(ctx, f.at, f.plain))
+	} else {
+		entry, err = s.file(ctx, f)
+	}
+	entry.Name, entry.Source, entry.ModTime = f.name, f.at.String(), f.info.ModTime()
+	return entry, err
+}
+
+func (s *scanner) file(ctx context.Context, f found) (dataset.Entry, error) {
+	file, err := f.at.Version(f.info)
+	if err != nil {
+		return dataset.Entry{}, err
+	}
+	switch f.kind {
+	case kindVideo:
+		return dataset.Entry{Episode: func(ctx context.Context) (*dataset.Episode, error) {
+			return s.video(ctx, f, file)
+		}}, nil
+	case kindArchive:
+		archive, _, _ := fileFormat(s.formats.archives, f.at.Base())
+		return dataset.Entry{Folder: lazyFolder(func(ctx context.Context) (dataset.Folder, error) {
+			return open(ctx, s.archives, archive, f.at, file)
+		})}, nil
+	case kindManifest:
+		manifest, _, _ := fileFormat(s.formats.manifests, f.at.Base())
+		folder, err := open(ctx, s.manifests, manifest, f.at, file)
+		return dataset.Entry{Folder: folder}, err
+	case kindTwin:
+		twin, _, _ := s.formats.twinOf(f.at.Base())
+		return twin.Entry(file), nil
+	}
+	return dataset.Entry{File: &file}, nil
+}
+
+func (s *scanner) video(ctx context.Context, f found, file dataset.File) (*dataset.Episode, error) {
+	episode, err := format.VideoEpisode(ctx, s.env.Prober, f.name, file)
+	if err != nil {
+		return nil, err
+	}
+	stem, _ := format.Split(f.at.Base())
+	for _, sidecar := range sidecars {
+		switch file, err := f.beside(stem, sidecar.ext); {
+		case err == nil:
+			episode.Extras = append(episode.Extras, format.FileEntry(sidecar.shownAs, file))
+		case !errors.Is(err, fs.ErrNotExist):
+			return nil, err
+		}
+	}
+	return episode, nil
+}
+
+// A lazyFolder finds its folder at each use.
+type lazyFolder func(ctx context.Context) (dataset.Folder, error)
+
+func (find lazyFolder) List(ctx context.Context) (dataset.Listing, error) {
+	folder, err := find(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return folder.List(ctx)
+}
+
+func (find lazyFolder) Lookup(ctx context.Context, name string) (dataset.Entry, error) {
+	folder, err := find(ctx)
+	if err != nil {
+		return dataset.Entry{}, err
+	}
+	return folder.Lookup(ctx, name)
+}

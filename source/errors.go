@@ -1,0 +1,67 @@
+package source
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"syscall"
+
+	"framefs/dataset"
+	"framefs/source/store"
+)
+
+// explain adds the remedy to a failure to reach at. Stores other than the disk give their own.
+func explain(at store.Location, err error) error {
+	var errno syscall.Errno
+	if !errors.As(err, &errno) {
+		return err
+	}
+	switch errno {
+	case syscall.ENOENT, syscall.ENOTDIR:
+		return fmt.Errorf("%s: %w; check the path, and any link in it", at, fs.ErrNotExist)
+	case syscall.EACCES:
+		return fmt.Errorf("%s: %w; let this user read it", at, errno)
+	case syscall.ELOOP:
+		return fmt.Errorf("%s: %w; mend or remove the link", at, errno)
+	}
+	return err
+}
+
+// hideNotExist keeps a file that something lacks from passing for the absence of the thing itself.
+func hideNotExist(err error) error {
+	if errors.Is(err, fs.ErrNotExist) {
+		return errors.New(err.Error())
+	}
+	return err
+}
+
+// mayPass reports whether an error says nothing of the data, so that trying again may help.
+func mayPass(err error) bool {
+	for _, passing := range []error{
+		dataset.ErrChanged, dataset.ErrUnavailable, context.Canceled, context.DeadlineExceeded,
+		syscall.EMFILE, syscall.ENFILE,
+	} {
+		if errors.Is(err, passing) {
+			return true
+		}
+	}
+	return false
+}
+
+// orBadEpisode turns the failure to tell what a folder is into an episode that fails to load. The
+// folder then keeps its place in listings, and is skipped and reported as any bad episode is.
+func orBadEpisode(entry dataset.Entry, err error) (dataset.Entry, error) {
+	if err == nil || mayPass(err) || errors.Is(err, fs.ErrNotExist) {
+		return entry, err
+	}
+	return badEpisode(err), nil
+}
+
+func badEpisode(err error) dataset.Entry {
+	return dataset.Entry{Episode: func(context.Context) (*dataset.Episode, error) { return nil, err }}
+}
+
+func notFound(folder, name string) error {
+	return fmt.Errorf("%s has no %q: %w", folder, name, fs.ErrNotExist)
+}
