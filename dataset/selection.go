@@ -1,6 +1,9 @@
 package dataset
 
-import "image"
+import (
+	"image"
+	"sort"
+)
 
 // A Selection names frames of a track, in the order that a view shows them. The numbers never fall.
 // They are those of List or, if that is nil, Count numbers from First, Step apart.
@@ -11,6 +14,14 @@ type Selection struct {
 
 // All selects every frame of a track of n.
 func All(n int) Selection { return Selection{Step: 1, Count: n} }
+
+// Span selects every step-th frame from start to end-1.
+func Span(start, end, step int) Selection {
+	if end <= start {
+		return All(0)
+	}
+	return Selection{First: start, Step: step, Count: (end-start-1)/step + 1}
+}
 
 // Len is the number of frames selected.
 func (s Selection) Len() int {
@@ -26,6 +37,33 @@ func (s Selection) At(i int) int {
 		return s.List[i]
 	}
 	return s.First + i*s.Step
+}
+
+// Numbers lists the frames selected.
+func (s Selection) Numbers() []int { return All(s.Len()).through(s) }
+
+// Rank counts the selected frames that come before the track's frame n.
+func (s Selection) Rank(n int) int {
+	return sort.Search(s.Len(), func(i int) bool { return s.At(i) >= n })
+}
+
+// Below returns the part of s that a track of n frames has.
+func (s Selection) Below(n int) Selection { return s.Pick(All(s.Rank(n))) }
+
+// Pick selects among the frames of s: the numbers of places count those frames, not the track's.
+func (s Selection) Pick(places Selection) Selection {
+	if s.List == nil && places.List == nil {
+		return Selection{First: s.At(places.First), Step: s.Step * places.Step, Count: places.Count}
+	}
+	return Selection{List: places.through(s)}
+}
+
+func (s Selection) through(outer Selection) []int {
+	numbers := make([]int, s.Len())
+	for i := range numbers {
+		numbers[i] = outer.At(s.At(i))
+	}
+	return numbers
 }
 
 // A Geometry says how an upright picture is sized: it is scaled to Width by Height, which may be

@@ -1,11 +1,78 @@
 package layout
 
-import "framefs/dataset"
+import (
+	"cmp"
+	"context"
+
+	lru "github.com/hashicorp/golang-lru/v2"
+
+	"framefs/dataset"
+	"framefs/dataset/sampling"
+)
+
+// A tree is what all the folders of one mount or export share.
+type tree struct {
+	Options
+	root    dataset.Folder
+	sampler sampling.Sampler
+
+	// episodes keeps the folders of the episodes in use, so that a lookup below one plans nothing.
+	episodes *lru.Cache[episodeKey, Dir]
+	catalog  expiring[*catalog]
+}
+
+// episodesKept is small because each entry holds on to its episode's timestamps, and a miss costs
+// little beside the file that is then read.
+const episodesKept = 512
 
 // New returns the root of the tree that opts make of a source. It reads nothing.
 func New(root dataset.Folder, opts Options) (Dir, error) {
 	if err := opts.Validate(); err != nil {
 		return nil, err
 	}
-	return nil, nil
+	episodes, err := lru.New[episodeKey, Dir](episodesKept)
+	if err != nil {
+		return nil, err
+	}
+	t := &tree{Options: opts, root: root, sampler: opts.sampler(), episodes: episodes}
+	t.catalog = newExpiring(opts.TTL, t.readCatalog)
+
+	views := t.views()
+	if opts.View == "" {
+		return views, nil
+	}
+	view, err := views.Lookup(context.Background(), string(opts.View))
+	return view.Dir, err
+}
+
+func (t *tree) views() Dir {
+	views := &fixedDir{}
+	add := func(name View, dir Dir) { views.add(string(name), Node{Dir: dir}) }
+	add(ViewFrames, t.mirror(episodeView{unified: true, build: t.framesEpisode}))
+	add(ViewVideos, t.mirror(episodeView{unified: true, build: t.videosEpisode}))
+	add(ViewFlat, t.mirror(episodeView{build: t.flatEpisode}))
+	add(ViewClips, t.mirror(episodeView{build: t.clipsEpisode}))
+	return views
+}
+
+func (o Options) sampler() sampling.Sampler {
+	if o.Sampler == samplerQwenVL {
+		return sampling.Qwen{
+			Range: sampling.Range(o.Range), FPS: float64(o.FPS),
+			MaxFrames: int(o.MaxFrames), MaxPixels: int(o.MaxPixels),
+		}
+	}
+	return sampling.Uniform{
+		Range: sampling.Range(o.Range), FPS: float64(o.FPS), Stride: int(o.Stride), MaxFrames: int(o.MaxFrames),
+		Shorter: o.Resize.Shorter, Width: o.Resize.Width, Height: o.Resize.Height,
+		Stretch: o.Fit == fitStretch, MaxPixels: int(o.MaxPixels),
+	}
+}
+
+// alignment is the multiple that sides are cropped to, in the unified layout or outside it.
+func (o Options) alignment(unified bool) int {
+	if unified {
+		return cmp.Or(int(o.Align), 4)
+	}
+	return cmp.Or(int(o.Align), 1)
 }

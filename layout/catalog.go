@@ -1,0 +1,146 @@
+package layout
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"framefs/dataset"
+)
+
+// A catalog numbers all the episodes of the source: as the rows of a manifest, else by their sorted paths.
+type catalog struct {
+	rows dataset.Rows
+	// kept is the rows that --limit leaves, and hidden reports the episodes and folders that it removes.
+	kept   dataset.Selection
+	hidden func(path string) bool
+}
+
+func (t *tree) readCatalog(ctx context.Context) (*catalog, error) {
+	var (
+		rows dataset.Rows
+		err  error
+	)
+	if manifest, ok := t.root.(dataset.Manifest); ok {
+		rows, err = manifest.Rows(ctx)
+	} else {
+		rows, err = findEpisodes(ctx, t.root)
+	}
+	if err != nil {
+		return nil, err
+	}
+	c := &catalog{rows: rows}
+	c.limit(int(t.Limit), t.Seed)
+	return c, nil
+}
+
+// foundRows are the episodes below a folder, as Rows.
+type foundRows []foundRow
+
+// A foundRow is the episode at path, or else a row of the manifest there.
+type foundRow struct {
+	path     string
+	manifest dataset.Rows
+	row      int
+}
+
+func (f foundRows) Len() int { return len(f) }
+
+func (f foundRows) Path(row int) string {
+	if r := f[row]; r.manifest != nil {
+		return r.path + r.manifest.Path(r.row)
+	}
+	return f[row].path
+}
+
+func (f foundRows) Stated(ctx context.Context, row int) (dataset.Stated, error) {
+	if r := f[row]; r.manifest != nil {
+		return r.manifest.Stated(ctx, r.row)
+	}
+	return dataset.Stated{}, nil
+}
+
+// findEpisodes walks the source. It opens no video.
+func findEpisodes(ctx context.Context, root dataset.Folder) (foundRows, error) {
+	var found foundRows
+	if err := found.walk(ctx, root, ""); err != nil {
+		return nil, err
+	}
+	slices.SortFunc(found, func(a, b foundRow) int { return cmp.Or(cmp.Compare(a.path, b.path), a.row-b.row) })
+	return found, nil
+}
+
+func (f *foundRows) walk(ctx context.Context, folder dataset.Folder, dir string) error {
+	if manifest, ok := folder.(dataset.Manifest); ok {
+		rows, err := manifest.Rows(ctx)
+		if err != nil {
+			return err
+		}
+		for row := range rows.Len() {
+			*f = append(*f, foundRow{dir + "/", rows, row})
+		}
+		return nil
+	}
+	listing, err := folder.List(ctx)
+	if err != nil {
+		return err
+	}
+	for i := range listing.Len() {
+		item := listing.At(i)
+		if !item.Dir {
+			continue
+		}
+		below := path.Join(dir, item.Name)
+		entry, err := folder.Lookup(ctx, item.Name)
+		if err == nil && entry.Folder != nil {
+			err = f.walk(ctx, entry.Folder, below)
+		}
+		if passing(err) {
+			return err
+		}
+		// A folder that cannot be read may hold episodes. It counts as a bad one, so that it is missed.
+		if err != nil || entry.Episode != nil {
+			*f = append(*f, foundRow{path: below})
+		}
+	}
+	return nil
+}
+
+// entryAt returns the entry at a path within the source. It opens no video.
+func (t *tree) entryAt(ctx context.Context, at string) (dataset.Entry, error) {
+	entry := dataset.Entry{Folder: t.root}
+	for name := range strings.SplitSeq(at, "/") {
+		err := fs.ErrNotExist
+		if entry.Folder != nil {
+			entry, err = entry.Folder.Lookup(ctx, name)
+		}
+		if err != nil {
+			return dataset.Entry{}, existing(fmt.Errorf("%s: %w", at, err))
+		}
+	}
+	return entry, nil
+}
+
+// cutAt returns the cut of the episode at a path of the catalog, and where it comes from.
+func (t *tree) cutAt(ctx context.Context, at string, align int) (c *cut, source string, err error) {
+	entry, err := t.entryAt(ctx, at)
+	if err != nil {
+		return nil, "", err
+	}
+	if entry.Episode == nil {
+		if entry.Folder != nil {
+			_, err = entry.Folder.List(ctx)
+		}
+		return nil, entry.Source, existing(cmp.Or(err, fmt.Errorf("%s is no longer an episode", at)))
+	}
+	episode, err := entry.Episode(ctx)
+	if err != nil {
+		return nil, entry.Source, existing(err)
+	}
+	c, err = t.cut(episode, align)
+	return c, entry.Source, err
+}

@@ -1,0 +1,169 @@
+package layout
+
+import (
+	"cmp"
+	"fmt"
+	"image"
+
+	"framefs/dataset"
+	"framefs/dataset/sampling"
+	"framefs/recipe"
+)
+
+// A cut is an episode after the view flags: the frames and the size that each of its tracks shows.
+type cut struct {
+	episode  *dataset.Episode
+	timeline sampling.Timeline
+	sample   sampling.Sample
+	cameras  []cameraCut
+}
+
+type cameraCut struct {
+	name     string
+	pictures *pictures // nil if the camera has none
+	labels   []recipe.LabelShot
+	lowdim   *recipe.LowdimShot // likewise
+}
+
+func (t *tree) cut(episode *dataset.Episode, align int) (*cut, error) {
+	c := &cut{episode: episode, timeline: t.timeline(episode)}
+	var err error
+	if c.sample, err = t.sampler.Frames(c.timeline); err != nil {
+		return nil, fmt.Errorf("%s: %w", episode.Source, err)
+	}
+	for i := range episode.Cameras {
+		camera, err := t.cutCamera(c, &episode.Cameras[i], align)
+		if err != nil {
+			return nil, fmt.Errorf("%s, camera %s: %w", episode.Source, episode.Cameras[i].Name, err)
+		}
+		c.cameras = append(c.cameras, camera)
+	}
+	return c, nil
+}
+
+// timeline gives one clock to all the tracks, so that they stay in step: the first camera's.
+func (t *tree) timeline(episode *dataset.Episode) sampling.Timeline {
+	var (
+		line  sampling.Timeline
+		first *dataset.Pictures
+	)
+	for _, camera := range episode.Cameras {
+		var others int
+		for _, label := range camera.Labels {
+			others = max(others, label.Frames)
+		}
+		if camera.Lowdim != nil {
+			others = max(others, camera.Lowdim.Frames)
+		}
+		frames := others
+		if camera.RGB != nil {
+			frames, first = camera.RGB.Frames, cmp.Or(first, camera.RGB)
+		}
+		line.Frames = max(line.Frames, frames, others)
+		if frames > 0 && (line.Common == 0 || frames < line.Common) {
+			line.Common = frames
+		}
+	}
+	line.Rate = episode.Rate
+	if first != nil && !statesRate(episode) {
+		line.Rate, line.Times = cmp.Or(episode.Rate, first.Rate), first.Times
+	}
+	if line.Rate == 0 {
+		line.Rate, line.Times = float64(t.SourceFPS), nil
+	}
+	return line
+}
+
+// statesRate reports whether the episode's rate overrules that of its videos. The unified layout's
+// writer gives an mp4 10 frames a second, whatever its metadata says.
+func statesRate(episode *dataset.Episode) bool { return episode.Metadata != nil && episode.Rate != 0 }
+
+func (t *tree) cutCamera(c *cut, camera *dataset.Camera, align int) (cameraCut, error) {
+	out := cameraCut{name: camera.Name}
+	var unaligned dataset.Geometry // of the pictures
+	if rgb := camera.RGB; rgb != nil {
+		var err error
+		if unaligned, err = t.size(c, rgb.Width, rgb.Height); err != nil {
+			return out, err
+		}
+		shot := recipe.Shot{Pictures: rgb, Frames: c.sample.Frames.Below(rgb.Frames), Geometry: sampling.Align(unaligned, align)}
+		out.pictures = &pictures{shot, c.rateOf(rgb), camera.Stored[rgbName]}
+	}
+	for i := range camera.Labels {
+		label := &camera.Labels[i]
+		geometry, err := t.size(c, label.Width, label.Height)
+		if err != nil {
+			return out, fmt.Errorf("%s: %w", label.Name, err)
+		}
+		if geometry.Crop.Size() == unaligned.Crop.Size() {
+			geometry = sampling.Align(geometry, align)
+		}
+		out.labels = append(out.labels, recipe.LabelShot{
+			Label: label, Frames: c.sample.Frames.Below(label.Frames), Geometry: geometry,
+			Precision: recipe.PrecisionOf(label.Name, t.Bits, t.Step), Stored: camera.Stored[label.Name],
+		})
+	}
+	if lowdim := camera.Lowdim; lowdim != nil {
+		out.lowdim = &recipe.LowdimShot{Lowdim: lowdim, Frames: c.sample.Frames.Below(lowdim.Frames), Stored: camera.Stored[lowdimName]}
+		if tracks := out.tracks(); tracks[0].name != lowdimName {
+			out.lowdim.Width, out.lowdim.Height, out.lowdim.Geometry = tracks[0].size.X, tracks[0].size.Y, tracks[0].geometry
+		}
+	}
+	return out, nil
+}
+
+// size returns the geometry of a track before alignment. A label whose first frame cannot be read
+// has no size, and fails in its own files.
+func (t *tree) size(c *cut, width, height int) (dataset.Geometry, error) {
+	if width == 0 || height == 0 {
+		return dataset.Geometry{}, nil
+	}
+	return t.sampler.Size(width, height, c.frames())
+}
+
+// frames is the number that the shortest camera shows.
+func (c *cut) frames() int { return c.sample.Frames.Rank(c.timeline.Common) }
+
+// dropsFrames reports whether the flags leave any frame out.
+func (c *cut) dropsFrames() bool { return c.sample.Frames.Len() != c.timeline.Frames }
+
+// rateOf is the rate of a camera's frames in the view. The streams of one file need not agree.
+func (c *cut) rateOf(rgb *dataset.Pictures) float64 {
+	if rgb.Rate == 0 || rgb.Rate == c.timeline.Rate || statesRate(c.episode) {
+		return c.sample.Rate
+	}
+	return rgb.Rate * (c.sample.Rate / c.timeline.Rate)
+}
+
+// firstPictures returns the pictures of the first camera that has any, or nil.
+func (c *cut) firstPictures() *pictures {
+	for _, camera := range c.cameras {
+		if camera.pictures != nil {
+			return camera.pictures
+		}
+	}
+	return nil
+}
+
+// A track is what the three kinds of track of a cameraCut have in common.
+type track struct {
+	name     string
+	frames   int              // in the view
+	size     image.Point      // in the source; zero for lowdim,
+	geometry dataset.Geometry // as this is
+}
+
+// tracks lists the camera's tracks: its pictures, its labels, then its lowdim.
+func (c cameraCut) tracks() []track {
+	var tracks []track
+	if p := c.pictures; p != nil {
+		tracks = append(tracks, track{rgbName, p.Frames.Len(), image.Pt(p.Pictures.Width, p.Pictures.Height), p.Geometry})
+	}
+	for _, l := range c.labels {
+		tracks = append(tracks, track{l.Label.Name, l.Frames.Len(), image.Pt(l.Label.Width, l.Label.Height), l.Geometry})
+	}
+	if c.lowdim != nil {
+		tracks = append(tracks, track{name: lowdimName, frames: c.lowdim.Frames.Len()})
+	}
+	return tracks
+}

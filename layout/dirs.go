@@ -1,0 +1,71 @@
+package layout
+
+import (
+	"context"
+	"io/fs"
+
+	"framefs/dataset"
+	"framefs/recipe"
+)
+
+// A fixedDir is a folder of a few names, all added before it is used.
+type fixedDir struct {
+	items dataset.Items
+	nodes map[string]func(context.Context) (Node, error)
+}
+
+// addLazy adds a name whose node is made when it is looked up. A name that is taken keeps its node.
+func (d *fixedDir) addLazy(item dataset.Item, node func(context.Context) (Node, error)) {
+	if d.nodes == nil {
+		d.nodes = map[string]func(context.Context) (Node, error){}
+	}
+	if d.nodes[item.Name] == nil {
+		d.items, d.nodes[item.Name] = append(d.items, item), node
+	}
+}
+
+func (d *fixedDir) add(name string, node Node) {
+	d.addLazy(dataset.Item{Name: name, Dir: node.Dir != nil}, func(context.Context) (Node, error) { return node, nil })
+}
+
+func (d *fixedDir) List(context.Context) (dataset.Listing, error) { return d.items, nil }
+
+func (d *fixedDir) Lookup(ctx context.Context, name string) (Node, error) {
+	if node := d.nodes[name]; node != nil {
+		return node(ctx)
+	}
+	return Node{}, fs.ErrNotExist
+}
+
+// A numberedDir is a folder of one file a frame.
+type numberedDir struct {
+	names   Pattern
+	numbers dataset.Selection // in the names
+	offset  int               // added to each number
+	recipe  func(ctx context.Context, i int) (recipe.Recipe, error)
+}
+
+func (d numberedDir) List(context.Context) (dataset.Listing, error) {
+	return computed{d.numbers.Len(), func(i int) dataset.Item {
+		return dataset.Item{Name: d.names.name(d.offset + d.numbers.At(i))}
+	}}, nil
+}
+
+func (d numberedDir) Lookup(ctx context.Context, name string) (Node, error) {
+	n, ok := d.names.number(name)
+	i := d.numbers.Rank(n - d.offset)
+	if !ok || i == d.numbers.Len() || d.offset+d.numbers.At(i) != n {
+		return Node{}, fs.ErrNotExist
+	}
+	r, err := d.recipe(ctx, i)
+	return Node{Recipe: r}, existing(err)
+}
+
+// A computed Listing makes each of its items when asked.
+type computed struct {
+	len int
+	at  func(i int) dataset.Item
+}
+
+func (c computed) Len() int              { return c.len }
+func (c computed) At(i int) dataset.Item { return c.at(i) }

@@ -1,0 +1,15 @@
+package layout
+
+// flatEpisode returns an episode's folder in flat/: the pictures of its first camera, and no more.
+func (t *tree) flatEpisode(c *cut) Dir {
+	p := c.firstPictures()
+	if p == nil {
+		return &fixedDir{}
+	}
+	dir := t.imageDir(p, t.FrameName)
+	dir.offset = t.StartNumber
+	if t.KeepNumbers {
+		dir.numbers = p.Frames
+	}
+	return dir
+}

@@ -1,0 +1,31 @@
+package layout
+
+import (
+	"context"
+
+	"framefs/dataset"
+	"framefs/recipe"
+)
+
+// framesEpisode returns an episode's folder in frames/: a file for each frame of each track.
+func (t *tree) framesEpisode(c *cut) Dir {
+	var dir unifiedDir
+	for _, camera := range c.cameras {
+		if camera.pictures != nil {
+			dir.add(rgbName, camera.name, Node{Dir: t.imageDir(camera.pictures, frameNames)})
+		}
+		for _, label := range camera.labels {
+			format := t.DepthFormat.For(label.Label.Name)
+			dir.add(label.Label.Name, camera.name, Node{Dir: numberedDir{
+				names: frameNames.with(format.Ext()), numbers: dataset.All(label.Frames.Len()),
+				recipe: func(ctx context.Context, i int) (recipe.Recipe, error) { return label.Frame(ctx, i, format) },
+			}})
+		}
+		if lowdim := camera.lowdim; lowdim != nil {
+			dir.add(lowdimName, camera.name, Node{Dir: numberedDir{
+				names: frameNames.with("npz"), numbers: dataset.All(lowdim.Frames.Len()), recipe: lowdim.Frame,
+			}})
+		}
+	}
+	return dir.finish(metadata{c, dataset.StorageFrames, t.ImageFormat})
+}

@@ -1,0 +1,23 @@
+package layout
+
+import "framefs/dataset"
+
+// videosEpisode returns an episode's folder in videos/: one file for each track. A track that ends
+// before the first frame chosen has none.
+func (t *tree) videosEpisode(c *cut) Dir {
+	var dir unifiedDir
+	for _, camera := range c.cameras {
+		if p := camera.pictures; p != nil {
+			dir.add(rgbName, camera.name+".mp4", Node{Recipe: t.movie(p, p.stored.Whole)})
+		}
+		for _, label := range camera.labels {
+			if label.Frames.Len() > 0 {
+				dir.add(label.Label.Name, camera.name+".zarr", Node{Recipe: label.Stack()})
+			}
+		}
+		if lowdim := camera.lowdim; lowdim != nil && lowdim.Frames.Len() > 0 {
+			dir.add(lowdimName, camera.name+".npz", Node{Recipe: lowdim.Stack()})
+		}
+	}
+	return dir.finish(metadata{c, dataset.StorageVideos, formatMP4})
+}
