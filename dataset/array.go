@@ -111,3 +111,13 @@ func (a Array) Reshape(shape ...int) Array {
 	a.Shape, a.Fields = shape, fields
 	return a
 }
+
+// Bytes is about how much memory the array holds.
+func (a Array) Bytes() int {
+	const perObject = 128
+	n := len(a.Data) + perObject*len(a.Objects)
+	for _, f := range a.Fields {
+		n += f.Value.Bytes()
+	}
+	return n
+}

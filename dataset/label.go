@@ -38,6 +38,14 @@ type Coding struct {
 // EncodeInfo is the name under which a label's file holds its Coding, or another writer's.
 const EncodeInfo = "encode_info"
 
+// A zarr that framefs writes with another writer's encode_info says so in the attribute ForeignInfoMark
+// of its top group, and says whether all frames have the same.
+const (
+	ForeignInfoMark    = "foreign_encode_info"
+	ForeignInfoShared  = "shared"
+	ForeignInfoStacked = "stacked"
+)
+
 // Values returns what the frame stands for, in C order. They are not to be modified.
 func (d Dense) Values() []float64 {
 	codes := Values[float64](d.Array)

@@ -50,6 +50,16 @@ func (a Array) Transpose(axes ...int) Array {
 	return out
 }
 
+// IsPermutation reports whether axes names each of n axes once, as Transpose needs.
+func IsPermutation(axes []int, n int) bool {
+	for i, axis := range slices.Sorted(slices.Values(axes)) {
+		if axis != i {
+			return false
+		}
+	}
+	return len(axes) == n
+}
+
 // gather returns, in C order, the elements of the array that has these sides and strides in src.
 func gather[T any](src []T, sides, strides []int) []T {
 	dst := make([]T, len(src))
