@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -17,7 +18,8 @@ import (
 // A member is a source under its name.
 type member struct {
 	claim
-	at store.Location
+	at      store.Location
+	modTime time.Time // when it was named
 
 	// group is set if one name was given to several sources, of which at is the first.
 	group *group

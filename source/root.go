@@ -102,7 +102,7 @@ func (s *scanner) locate(ctx context.Context, ref string) (member, error) {
 	if err != nil {
 		return member{}, fmt.Errorf("source %w", explain(at, err))
 	}
-	m := member{claim: s.formats.claimOf(format.SafeName(at.Base()), info.IsDir()), at: at}
+	m := member{claim: s.formats.claimOf(format.SafeName(at.Base()), info.IsDir()), at: at, modTime: info.ModTime()}
 	if info.IsDir() {
 		m.at.Rel = "."
 	}
@@ -135,7 +135,7 @@ func statSource(at store.Location) (fs.FileInfo, error) {
 // memberEntry returns what a source is now.
 func (s *scanner) memberEntry(ctx context.Context, m member) (dataset.Entry, error) {
 	if m.group != nil {
-		return dataset.Entry{Name: m.name, Source: m.at.Parent().String(), Folder: m.group.snapshot()}, nil
+		return dataset.Entry{Name: m.name, Source: m.at.Parent().String(), ModTime: m.modTime, Folder: m.group.snapshot()}, nil
 	}
 	info, err := m.at.Stat()
 	if err != nil {
