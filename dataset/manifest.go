@@ -21,7 +21,7 @@ type Rows interface {
 }
 
 // Stated holds a row's num_frames, width, height and fps. One that is absent, or is not a positive
-// number, is 0.
+// number, is 0. But Rate is NaN where the row has the column and leaves it empty or 0, as for a still.
 type Stated struct {
 	Frames, Width, Height int
 	Rate                  float64

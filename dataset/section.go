@@ -1,0 +1,44 @@
+package dataset
+
+import (
+	"context"
+	"fmt"
+	"io"
+)
+
+// Section returns size bytes of f from offset, as a file with f's names.
+func (f File) Section(offset, size int64) File {
+	open := f.Open
+	f.Size, f.Version = size, fmt.Sprintf("%s @%d", f.Version, offset)
+	f.Open = func(ctx context.Context) (Reader, error) {
+		r, err := open(ctx)
+		if err != nil {
+			return nil, err
+		}
+		return sectionReader{io.NewSectionReader(r, offset, size), r}, nil
+	}
+	return f
+}
+
+// Holding returns a file with f's names whose bytes are data, which must follow from f's version
+// and not be modified.
+func (f File) Holding(data []byte) File {
+	f.Size = int64(len(data))
+	f.Open = func(context.Context) (Reader, error) { return BytesReader(data), nil }
+	return f
+}
+
+type sectionReader struct {
+	*io.SectionReader
+	whole Reader
+}
+
+func (r sectionReader) Close() error { return r.whole.Close() }
+
+// Prefetch passes the hint on to a reader that takes one, as those of object stores do.
+func (r sectionReader) Prefetch(offset, length int64) {
+	if whole, ok := r.whole.(interface{ Prefetch(offset, length int64) }); ok {
+		_, start, size := r.Outer()
+		whole.Prefetch(start+offset, min(length, size-offset))
+	}
+}
