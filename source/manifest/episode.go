@@ -1,0 +1,76 @@
+package manifest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+
+	"framefs/dataset"
+	"framefs/source/format"
+)
+
+func (m *manifest) entry(n int, name string) dataset.Entry {
+	return dataset.Entry{
+		Name: name, Source: m.file.Name, ModTime: m.file.ModTime,
+		Episode: func(ctx context.Context) (*dataset.Episode, error) {
+			episode, err := m.episode(ctx, n, name)
+			if err != nil {
+				return nil, m.rowError(n, err)
+			}
+			return episode, nil
+		},
+	}
+}
+
+func (m *manifest) rowError(n int, err error) error {
+	return fmt.Errorf("%s: %s: %w", m.file.Name, m.table.where(n), err)
+}
+
+func (m *manifest) episode(ctx context.Context, n int, name string) (*dataset.Episode, error) {
+	r, err := m.table.row(ctx, n)
+	if err != nil {
+		return nil, err
+	}
+	paths, err := r.appendPaths(nil)
+	if err != nil {
+		return nil, err
+	}
+	files := make([]dataset.File, len(paths))
+	for i, path := range paths {
+		if files[i], err = m.locate(path); err != nil {
+			return nil, err
+		}
+	}
+	episode, err := format.VideosEpisode(ctx, m.format.env.Prober, name, files)
+	if err != nil {
+		return nil, err
+	}
+	if text, ok := r.caption(); ok {
+		episode.Extras = append(episode.Extras, format.TextEntry(format.CaptionName, m.file, []byte(text)))
+	}
+	episode.Extras = append(episode.Extras, format.TextEntry(format.SampleName, m.file, r.object()))
+	for _, array := range m.format.arrays {
+		episode.Extras = append(episode.Extras, m.arrayEntry(array, r, n))
+	}
+	return episode, nil
+}
+
+// locate finds the file of a path. A missing one is a bad episode and not a missing name, so its
+// error is not fs.ErrNotExist.
+func (m *manifest) locate(path string) (dataset.File, error) {
+	at, err := m.format.env.Resolver.ResolveIn(m.root, path)
+	if err != nil {
+		return dataset.File{}, err
+	}
+	file, err := at.File()
+	switch {
+	case !errors.Is(err, fs.ErrNotExist):
+		return file, err
+	case hasDrive(path):
+		return file, fmt.Errorf("%s is a path on a Windows drive; make the paths relative, and pass --root", path)
+	case isAbs(path):
+		return file, fmt.Errorf("%s does not exist; download it, or correct the row", at)
+	}
+	return file, fmt.Errorf("%s does not exist; download it, correct the row, or pass --root with the folder that the paths start from", at)
+}

@@ -1,0 +1,107 @@
+package manifest
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"framefs/source/internal/text"
+)
+
+// maxTitleLines is how many lines that are not blank may stand above the header.
+const maxTitleLines = 50
+
+// A candidate is a line read as a header.
+type candidate struct {
+	syntax     *delimited
+	text       string
+	line, end  int // end is the offset of the next line
+	namedCells int
+}
+
+// sniffTable finds the syntax of a table that is not JSON, and the offset of its first row.
+func sniffTable(head []byte, eol byte, ext string, s *schema) (syntax, int, error) {
+	separators := ",\t;|"
+	if ext == "tsv" {
+		separators = "\t,;|"
+	}
+	plain := &list{eol, s.bind([]string{"path", "label"})}
+
+	var found, widest *candidate
+	for start, line, seen := 0, 1, 0; start < len(head) && seen < maxTitleLines; line++ {
+		c := readCandidate(head[start:], eol, separators, s)
+		c.line, c.end = line, start+nextLine(head[start:], true, eol)
+		_, _, isMedia := cutPath(c.text)
+		switch {
+		case c.namedCells == 0:
+		case isMedia && seen == 0 && !strings.HasPrefix(c.text, "#") && len(plain.header.path) > 0:
+			return plain, start, plain.header.check()
+		case len(c.syntax.header.path) > 0 && c.namedCells > 1:
+			return c.syntax, c.end, c.check()
+		case len(c.syntax.header.path) > 0: // a lone "Video" may be a title: look further
+			found = &c
+		case found != nil && isMedia:
+			seen = maxTitleLines
+		case seen == 0 && isListHeader(c.text, s):
+			plain.header = s.bind(strings.Fields(c.text))
+			return plain, c.end, plain.header.check()
+		case widest == nil || c.namedCells > widest.namedCells && !isMedia:
+			widest = &c
+		}
+		if start = c.end; c.namedCells > 0 && !strings.HasPrefix(c.text, "#") {
+			seen++
+		}
+	}
+	switch {
+	case found != nil:
+		return found.syntax, found.end, found.check()
+	case s.template != nil && len(plain.header.path) > 0: // a list of names, for "{path}.mp4"
+		return plain, 0, plain.header.check()
+	case widest == nil:
+		return nil, 0, errEmpty
+	}
+	return nil, 0, widest.check()
+}
+
+// readCandidate reads the first line of data with the separator that suits it best: one that shows
+// a column of paths, and of those the one that gives the most cells.
+func readCandidate(data []byte, eol byte, separators string, s *schema) candidate {
+	line := text.Decode(data[:nextLine(data, true, eol)])
+	var best candidate
+	bestScore := -1
+	for _, separator := range []byte(separators) {
+		d := &delimited{separator: separator, eol: eol}
+		cells, _ := d.split(nil, line)
+		c := candidate{syntax: d, text: strings.TrimSpace(line)}
+		names := make([]string, len(cells))
+		for i, cell := range cells {
+			if names[i] = strings.TrimSpace(cell.value); strings.Trim(names[i], separators) != "" {
+				c.namedCells++
+			}
+			d.padded = d.padded || i > 0 && strings.HasPrefix(cell.value, " ")
+		}
+		d.header = s.bind(names)
+		score := len(cells)
+		if len(d.header.path) > 0 {
+			score += len(line)
+		}
+		if score > bestScore {
+			best, bestScore = c, score
+		}
+	}
+	return best
+}
+
+// isListHeader knows "path label".
+func isListHeader(line string, s *schema) bool {
+	words := strings.Fields(line)
+	return len(words) == 2 && slices.Equal(s.bind(words).path, []int{0}) &&
+		slices.Contains([]string{"label", "labels", "class", "text", "caption"}, fold(words[1]))
+}
+
+func (c candidate) check() error {
+	if err := c.syntax.header.check(); err != nil {
+		return fmt.Errorf("the header (line %d): %w", c.line, err)
+	}
+	return nil
+}
