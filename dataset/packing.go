@@ -106,3 +106,14 @@ func (a Array) Pack() []byte {
 	}
 	return data
 }
+
+// Packing describes what Pack returns.
+func (a Array) Packing() Packing {
+	p := Packing{DType: a.DType, Size: a.DType.Size()}
+	for _, f := range a.Fields {
+		m := Member{f.Name, p.Size, f.Value.Shape[len(a.Shape):], f.Value.Packing()}
+		p.Members = append(p.Members, m)
+		p.Size += m.Size * Array{Shape: m.Shape}.Len()
+	}
+	return p
+}

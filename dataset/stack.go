@@ -94,11 +94,11 @@ func stackEven(rows []Array) (Array, bool) {
 		return Array{}, false
 	}
 	for _, row := range rows {
-		data, ok := row.widen(out.DType)
+		row, ok := row.Widen(out.DType)
 		if !ok {
 			return Array{}, false
 		}
-		out.Data, out.Objects = append(out.Data, data...), append(out.Objects, row.Objects...)
+		out.Data, out.Objects = append(out.Data, row.Data...), append(out.Objects, row.Objects...)
 	}
 	return out, true
 }
@@ -139,25 +139,26 @@ func commonType(a, b DType) DType {
 	return Int64
 }
 
-// widen returns a's data in a type from commonType, if no value changes by it.
-func (a Array) widen(to DType) ([]byte, bool) {
+// Widen returns a in a wider type, unless a value would change by it. That is a string or an unsigned
+// integer of a's own kind, Int64 for integers, or Float64.
+func (a Array) Widen(to DType) (Array, bool) {
 	if a.DType == to {
-		return a.Data, true
+		return a, true
 	}
-	if !to.Numeric() {
+	if to != Int64 && to != Float64 {
 		from, size := a.DType.Size(), to.Size()
 		data := make([]byte, a.Len()*size)
 		for i := range a.Len() {
 			copy(data[i*size:], a.Data[i*from:(i+1)*from])
 		}
-		return data, true
+		return Array{DType: to, Shape: a.Shape, Data: data}, true
 	}
 	values := Values[float64](a)
 	if a.DType.Kind() != 'f' && slices.ContainsFunc(values, func(v float64) bool { return math.Abs(v) >= 1<<53 }) {
-		return nil, false
+		return a, false
 	}
 	if to == Int64 {
-		return bytesOf(Values[int64](a)), true
+		return ArrayOf(Values[int64](a), a.Shape...), true
 	}
-	return bytesOf(values), true
+	return ArrayOf(values, a.Shape...), true
 }

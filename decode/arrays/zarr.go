@@ -84,13 +84,15 @@ func findArray(ctx context.Context, group *zarr.Node, label string) (*zarr.Array
 func readInfo(ctx context.Context, root *zarr.Node, array *zarr.Array) (func(frame int) dataset.Dense, error) {
 	var shared dataset.Dense
 	forAll := func(int) dataset.Dense { return shared }
+	value, isAttribute := root.Attributes.Get(dataset.EncodeInfo)
 	node, err := root.Child(ctx, dataset.EncodeInfo)
-	if errors.Is(err, fs.ErrNotExist) {
-		return forAll, nil
-	}
-	var value any
-	if err == nil {
+	switch {
+	case err == nil:
 		value, err = node.Value(ctx)
+	case errors.Is(err, fs.ErrNotExist) && isAttribute:
+		err = nil
+	case errors.Is(err, fs.ErrNotExist):
+		return forAll, nil
 	}
 	if err != nil {
 		return nil, fmt.Errorf("its %s: %w", dataset.EncodeInfo, err)

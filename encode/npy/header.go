@@ -14,7 +14,7 @@ import (
 // Header returns all that comes before the data in the .npy file of an array in C order. The type is
 // not Record.
 func Header(dtype dataset.DType, shape []int) []byte {
-	return header("'"+string(dtype)+"'", shape)
+	return header(quote(string(dtype)), shape)
 }
 
 func header(descr string, shape []int) []byte {
@@ -28,6 +28,31 @@ func header(descr string, shape []int) []byte {
 	text += strings.Repeat(" ", -(len(head)+lengthBytes+len(text)+1)&(alignment-1)) + "\n"
 	head = append(head, binary.LittleEndian.AppendUint32(nil, uint32(len(text)))[:lengthBytes]...)
 	return append(head, text...)
+}
+
+// descr formats a type as numpy does: a string, or a list of fields.
+func descr(p dataset.Packing) string {
+	if p.DType != dataset.Record {
+		return quote(string(p.DType))
+	}
+	fields := make([]string, len(p.Members))
+	for i, m := range p.Members {
+		parts := []string{quote(m.Name), descr(m.Packing)}
+		if len(m.Shape) > 0 {
+			parts = append(parts, tuple(m.Shape))
+		}
+		fields[i] = "(" + strings.Join(parts, ", ") + ")"
+	}
+	return "[" + strings.Join(fields, ", ") + "]"
+}
+
+// quote formats a string as Python does, in ASCII.
+func quote(s string) string {
+	quoted := strconv.QuoteToASCII(s)
+	if strings.ContainsAny(s, `'"`) {
+		return quoted
+	}
+	return "'" + quoted[1:len(quoted)-1] + "'"
 }
 
 // tuple formats a shape as Python does.

@@ -1,0 +1,37 @@
+package tracks
+
+import (
+	"context"
+	"sync"
+)
+
+// inOrder makes n values on that many threads, and passes them to use in order. It holds only a few at
+// a time, and its error is that of the earliest value that failed.
+func inOrder[T any](ctx context.Context, n, threads int, produce func(context.Context, int) (T, error), use func(int, T) error) error {
+	threads = max(threads, 1)
+	values, errs := make([]T, 4*threads), make([]error, 4*threads)
+	for first := 0; first < n; first += len(values) {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		count := min(len(values), n-first)
+		var group sync.WaitGroup
+		for thread := range min(threads, count) {
+			group.Go(func() {
+				for i := thread; i < count; i += threads {
+					values[i], errs[i] = produce(ctx, first+i)
+				}
+			})
+		}
+		group.Wait()
+		for i := range count {
+			if errs[i] != nil {
+				return errs[i]
+			}
+			if err := use(first+i, values[i]); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
