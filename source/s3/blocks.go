@@ -140,8 +140,9 @@ func (c *blockCache) download(o object, missing []int64) {
 		}
 		return nil
 	})
-	if errors.Is(err, fs.ErrNotExist) {
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, errReplaced) {
 		err = errReplaced
+		o.bucket.changes.Add(1)
 	}
 	for _, number := range missing {
 		c.settle(blockKey{o, number}, nil, o.bucket.pathError("read", o.key, err))

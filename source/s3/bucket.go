@@ -85,7 +85,7 @@ func (b *bucket) statObject(name string) (found *info, err error) {
 }
 
 func (b *bucket) statFolder(name string) (*info, error) {
-	for page, err := range b.pages(name, 1) {
+	for page, err := range b.pages(prefixOf(name), 1) {
 		if err != nil {
 			return nil, err
 		}
@@ -96,13 +96,17 @@ func (b *bucket) statFolder(name string) (*info, error) {
 	return nil, errNoObject
 }
 
-func (b *bucket) ReadDir(name string) ([]fs.DirEntry, error) {
+func (b *bucket) ReadDir(name string) ([]fs.DirEntry, error) { return b.ReadDirPrefix(name, "") }
+
+// ReadDirPrefix lists only the entries of a folder whose names begin with start. One such request
+// answers what would take a Stat for each spelling of a name.
+func (b *bucket) ReadDirPrefix(name, start string) ([]fs.DirEntry, error) {
 	if !fs.ValidPath(name) {
 		return nil, b.pathError("list", name, fs.ErrInvalid)
 	}
 	var all []*info
 	prefix := prefixOf(name)
-	for page, err := range b.pages(name, 1000) {
+	for page, err := range b.pages(prefix+start, 1000) {
 		if err != nil {
 			return nil, b.pathError("list", name, err)
 		}
@@ -117,7 +121,7 @@ func (b *bucket) ReadDir(name string) ([]fs.DirEntry, error) {
 			all = append(all, &info{name: strings.TrimSuffix(strings.TrimPrefix(p.Prefix, prefix), "/"), dir: true})
 		}
 	}
-	if len(all) == 0 && name != "." {
+	if len(all) == 0 && name != "." && start == "" {
 		return nil, b.pathError("list", name, errNoObject)
 	}
 	return entriesOf(all), nil
@@ -144,13 +148,14 @@ func entriesOf(all []*info) []fs.DirEntry {
 	return entries
 }
 
-// pages lists a folder, one request a page. An error is the last thing that it yields.
-func (b *bucket) pages(name string, pageSize int) iter.Seq2[minio.ListBucketV2Result, error] {
+// pages lists the keys with a prefix, up to their next "/", one request a page. An error is
+// the last thing that it yields.
+func (b *bucket) pages(prefix string, pageSize int) iter.Seq2[minio.ListBucketV2Result, error] {
 	return func(yield func(minio.ListBucketV2Result, error) bool) {
 		var page minio.ListBucketV2Result
 		for token := ""; ; token = page.NextContinuationToken {
 			err := b.call(func(api *minio.Core) (err error) {
-				page, err = api.ListObjectsV2(b.bucket, prefixOf(name), "", token, "/", pageSize)
+				page, err = api.ListObjectsV2(b.bucket, prefix, "", token, "/", pageSize)
 				return err
 			})
 			if err == nil && page.IsTruncated && page.NextContinuationToken == token {

@@ -35,6 +35,7 @@ type client struct {
 	timing   timing
 	meter    *meter
 	retries  *atomic.Int64
+	changes  *atomic.Int64 // a rise makes the scanner look at its sources again
 
 	mu        sync.Mutex
 	api       *minio.Core
@@ -43,7 +44,10 @@ type client struct {
 }
 
 func newClient(bucket string, s *settings, t timing, counters *stats.Counters) (*client, error) {
-	c := &client{bucket: bucket, settings: s, timing: t, retries: counters.Counter("s3_retries")}
+	c := &client{
+		bucket: bucket, settings: s, timing: t,
+		retries: counters.Counter("s3_retries"), changes: counters.Counter("source_changes"),
+	}
 	c.meter = &meter{
 		next: s.transport, stall: c.stall,
 		requests: counters.Counter("s3_requests"), bytes: counters.Counter("s3_bytes"),

@@ -87,7 +87,7 @@ func (c *client) explainAnswer(answer minio.ErrorResponse, region string) *failu
 		return errNoObject
 	case status == http.StatusPreconditionFailed, status == http.StatusRequestedRangeNotSatisfiable:
 		return errReplaced
-	case answer.Region != region && plainWord.MatchString(answer.Region):
+	case status != http.StatusForbidden && answer.Region != region && plainWord.MatchString(answer.Region):
 		f.text = fmt.Sprintf("the bucket is in region %s, not %s; set AWS_REGION=%[1]s", answer.Region, region)
 		f.region = answer.Region
 	case status == http.StatusMovedPermanently, code == minio.AuthorizationHeaderMalformed, code == minio.InvalidRegion,
@@ -98,7 +98,10 @@ func (c *client) explainAnswer(answer minio.ErrorResponse, region string) *failu
 	case code == "InvalidObjectState":
 		f.text = "the object is archived; restore it first"
 	case status == http.StatusForbidden, status == http.StatusUnauthorized, status == http.StatusBadRequest:
-		f.text, f.is, f.refused = c.explainRefusal(code, said), errDenied, true
+		f.text, f.refused = c.explainRefusal(code, said), true
+		if code == minio.AccessDenied {
+			f.is = errDenied
+		}
 	}
 	return f
 }

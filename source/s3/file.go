@@ -15,7 +15,7 @@ type info struct {
 	name     string
 	dir      bool
 	size     int64
-	modified int64 // in whole seconds, on which a listing and a HEAD agree; 0 for a folder
+	modified int64 // in whole seconds, on which a listing and a HEAD agree
 	etag     string
 }
 
@@ -23,11 +23,18 @@ func objectInfo(name string, o minio.ObjectInfo) *info {
 	return &info{name: name, size: o.Size, modified: o.LastModified.Unix(), etag: strings.Trim(o.ETag, `"`)}
 }
 
-func (i *info) Name() string       { return i.name }
-func (i *info) Size() int64        { return i.size }
-func (i *info) ModTime() time.Time { return time.Unix(i.modified, 0) }
-func (i *info) IsDir() bool        { return i.dir }
-func (i *info) Sys() any           { return nil }
+func (i *info) Name() string { return i.name }
+func (i *info) Size() int64  { return i.size }
+func (i *info) IsDir() bool  { return i.dir }
+func (i *info) Sys() any     { return nil }
+
+// ModTime is zero for a folder, which has none.
+func (i *info) ModTime() time.Time {
+	if i.dir {
+		return time.Time{}
+	}
+	return time.Unix(i.modified, 0)
+}
 
 func (i *info) Mode() fs.FileMode {
 	if i.dir {

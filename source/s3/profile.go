@@ -69,7 +69,7 @@ func loadSharedFile(variable, name string) (*ini.File, error) {
 		path = filepath.Join(home, ".aws", name)
 	}
 	text, err := os.ReadFile(path)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if err != nil && !errors.Is(err, fs.ErrNotExist) && env(variable) != "" { // under sudo, ~ may be another's
 		return nil, fmt.Errorf("read the AWS settings: %w", err)
 	}
 	file, err := ini.LoadSources(ini.LoadOptions{AllowNestedValues: true}, text)

@@ -1,0 +1,99 @@
+package s3
+
+import (
+	"bytes"
+	"errors"
+	"sync"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"framefs/cache"
+)
+
+func TestAnyReadsGiveTheObjectsBytes(t *testing.T) {
+	r := newRig(t, Options{})
+	want := content(1, 20*blockBytes+123)
+	file, _ := r.put("a.mp4", want)
+	rapid.Check(t, func(t *rapid.T) {
+		b := *r.root.FS.(*bucket)
+		b.blocks = newBlockCache(rapid.Int64Range(0, 30).Draw(t, "budget") * blockBytes)
+		reader := newReader(object{bucket: &b, key: r.root.Join("a.mp4").Path, info: info{size: file.Size, etag: file.Version}})
+		places := rapid.OneOf(rapid.IntRange(0, len(want)+10), rapid.SampledFrom([]int{0, blockBytes, len(want)}))
+		for range 5 {
+			offset, length := int64(places.Draw(t, "offset")), places.Draw(t, "length")
+			if rapid.Bool().Draw(t, "hint") {
+				reader.Prefetch(offset, int64(length))
+				continue
+			}
+			got, wanted := make([]byte, length+1), make([]byte, length+1)
+			n, err := reader.ReadAt(got, offset)
+			wantN, wantErr := bytes.NewReader(want).ReadAt(wanted, offset)
+			if n != wantN || !errors.Is(err, wantErr) || !bytes.Equal(got, wanted) {
+				t.Fatalf("read %d bytes, %v; want %d, %v, or the bytes differ", n, err, wantN, wantErr)
+			}
+		}
+	})
+}
+
+func TestWhatReadsCost(t *testing.T) {
+	const size, piece = 24 << 20, 64 << 10
+	want := content(2, size)
+	setup := newRig(t, Options{})
+	setup.put("a.mp4", want)
+	for _, tc := range []struct {
+		name                  string
+		read                  func(r *rig, open func() *reader)
+		maxRequests, maxBytes int64
+	}{
+		{"a hinted stretch, and no more", func(r *rig, open func() *reader) {
+			reader := open()
+			reader.Prefetch(5_000_000, 3_000_000)
+			r.expectRead(reader, want, 5_000_000, 3_000_000, piece)
+		}, 1, 3_000_000 + 2*blockBytes},
+		{"a hinted stretch longer than the window", func(r *rig, open func() *reader) {
+			reader := open()
+			reader.Prefetch(1<<20, 20<<20)
+			r.expectRead(reader, want, 1<<20, 20<<20, piece)
+		}, 8, 20 << 20},
+		{"short hinted stretches in order", func(r *rig, open func() *reader) {
+			for offset := 0; offset < size; offset += 2 * piece {
+				reader := open()
+				reader.Prefetch(int64(offset), 2*piece)
+				r.expectRead(reader, want, offset, 2*piece, piece)
+			}
+		}, 35, size},
+		{"all in order, opened for each read", func(r *rig, open func() *reader) {
+			for offset := 0; offset < size; offset += piece {
+				r.expectRead(open(), want, offset, piece, piece)
+			}
+		}, 35, size},
+		{"scattered headers", func(r *rig, open func() *reader) {
+			for offset := 0; offset < size; offset += 1 << 20 {
+				r.expectRead(open(), want, offset, 512, 512)
+			}
+		}, 24, 24 * blockBytes},
+		{"eight readers of one range", func(r *rig, open func() *reader) {
+			var readers sync.WaitGroup
+			for range 8 {
+				readers.Go(func() { r.expectRead(open(), want, 1<<20, 1<<20, 1<<20) })
+			}
+			readers.Wait()
+		}, 1, 1 << 20},
+	} {
+		t.Run(tc.name, func(t *testing.T) {
+			r := newRig(t, Options{})
+			file := must(r.root.Parent().Join("a.mp4").File())
+			requests, bytes := r.cost(func() {
+				must(cache.FileKey(t.Context(), file))
+				tc.read(r, func() *reader { return must(file.Open(t.Context())).(*reader) })
+			})
+			if requests > tc.maxRequests || bytes > tc.maxBytes {
+				t.Errorf("took %d requests and %d bytes, want at most %d and %d", requests, bytes, tc.maxRequests, tc.maxBytes)
+			}
+			if r.proxy.Requests.Load() != requests+1 || r.proxy.Bytes.Load() != bytes {
+				t.Errorf("the proxy counts %d requests and %d bytes", r.proxy.Requests.Load(), r.proxy.Bytes.Load())
+			}
+		})
+	}
+}
