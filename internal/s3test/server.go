@@ -41,12 +41,13 @@ type Server struct {
 	Client *minio.Client
 
 	dir     string
+	sockets []string // which SeaweedFS puts in /tmp whatever it is told
 	process *exec.Cmd
 	exited  chan struct{}
 }
 
 // Start runs the weed program, which `make test` puts on PATH, and waits until it takes objects.
-// That takes seconds, so the tests of a package should share one Server.
+// That takes 15 seconds, so the tests of a package should share one Server.
 func Start() (*Server, error) {
 	dir, err := os.MkdirTemp("", "framefs-s3-")
 	if err != nil {
@@ -79,6 +80,7 @@ func (s *Server) launch() error {
 	}
 	for n, part := range []string{"s3", "master", "volume", "filer"} {
 		args = append(args, fmt.Sprintf("-%s.port=%d", part, ports[2*n]), fmt.Sprintf("-%s.port.grpc=%d", part, ports[2*n+1]))
+		s.sockets = append(s.sockets, fmt.Sprintf("/tmp/seaweedfs-%s-grpc-%d.sock", part, ports[2*n+1]))
 	}
 	host := fmt.Sprintf("127.0.0.1:%d", ports[0])
 	s.URL = "http://" + host
@@ -93,7 +95,7 @@ func (s *Server) launch() error {
 	defer log.Close()
 	s.process = exec.Command("weed", args...)
 	s.process.Dir, s.process.Stdout, s.process.Stderr = s.dir, log, log
-	s.process.Env = []string{"HOME=" + s.dir, "TMPDIR=" + s.dir}
+	s.process.Env = []string{"HOME=" + s.dir, "TMPDIR=" + s.dir, "WEED_MASTER_VOLUME_GROWTH_COPY_1=1"}
 	s.process.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL} // if a test panics
 	if err := s.process.Start(); err != nil {
 		return err
@@ -119,16 +121,18 @@ func freePorts(n int) (ports []int, err error) {
 
 func (s *Server) awaitReady() error {
 	deadline := time.After(2 * time.Minute)
+	upload := func() error { return s.Upload(Public, "", fstest.MapFS{"ready": {Data: []byte("yes")}}) }
 	for {
-		err := s.Upload(Public, "", fstest.MapFS{"ready": {Data: []byte("yes")}})
-		if err == nil {
+		// SeaweedFS takes its first object at once, and then none until it has warmed up.
+		err := upload()
+		if err == nil && upload() == nil {
 			return nil
 		}
 		select {
 		case <-s.exited:
-			return err
+			return errors.Join(errors.New("it exited"), err)
 		case <-deadline:
-			return err
+			return errors.Join(os.ErrDeadlineExceeded, err)
 		case <-time.After(100 * time.Millisecond):
 		}
 	}
@@ -138,7 +142,9 @@ func (s *Server) awaitReady() error {
 func (s *Server) Stop() {
 	_ = s.process.Process.Kill() // it may have ended
 	<-s.exited
-	_ = os.RemoveAll(s.dir)
+	for _, path := range append(s.sockets, s.dir) {
+		_ = os.RemoveAll(path)
+	}
 }
 
 // Upload copies every file of a tree, such as an os.DirFS or an fstest.MapFS, below a prefix. It
