@@ -81,8 +81,9 @@ type Pictures struct {
 // A Video places a track within a video file.
 type Video struct {
 	File   File
-	Stream int // among the file's video streams, from 0
-	First  int // the stream's frame that is frame 0 of the track
+	Stream int  // among the file's video streams, from 0
+	First  int  // the stream's frame that is frame 0 of the track
+	Whole  bool // the track is all of the stream
 }
 
 // VideoInfo describes one video stream of a file.
@@ -104,7 +105,7 @@ func (v VideoInfo) Part(file File, stream, first, n int) *Pictures {
 	p := &Pictures{
 		ID:     ID("video", file.ID(), stream, first, n),
 		Frames: n, Width: v.Width, Height: v.Height, Rate: v.Rate,
-		Video: &Video{File: file, Stream: stream, First: first},
+		Video: &Video{File: file, Stream: stream, First: first, Whole: first == 0 && n == v.Frames},
 	}
 	if v.Times != nil {
 		p.Times = v.Times[first : first+n]

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"io/fs"
-	"slices"
 
 	"framefs/dataset"
 	"framefs/source/format"
@@ -18,19 +17,6 @@ type found struct {
 	info   fs.FileInfo
 	plain  bool
 	beside sidecarFinder
-}
-
-// A sidecarFinder returns the file beside a video that has that stem and extension, or an error that
-// is fs.ErrNotExist.
-type sidecarFinder func(stem, ext string) (dataset.File, error)
-
-// A sidecar is a kind of file that belongs to the video of the same stem.
-type sidecar struct{ ext, shownAs string }
-
-var sidecars = []sidecar{{"txt", format.CaptionName}, {"json", format.SampleName}}
-
-func isSidecarExt(ext string) bool {
-	return slices.ContainsFunc(sidecars, func(s sidecar) bool { return s.ext == ext })
 }
 
 // entry returns what f stands for. It opens no video and no archive.

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"sync/atomic"
-	"time"
 
 	"framefs/dataset"
 	"framefs/source/memo"
@@ -20,16 +19,12 @@ const (
 // A follower turns snapshots into folders and episodes that keep up with their sources. They are
 // only paths: each use finds the snapshot again in the current generation.
 type follower struct {
-	ttl     time.Duration
-	start   time.Time
-	changes *atomic.Int64
+	clock   clock
 	report  func(source string, fault error)
 	current atomic.Pointer[generation]
 }
 
-// A generation holds what was found during one span of the TTL. It all expires together, so the ages
-// of an episode and of the listing that led to it never add up. A read that finds a file changed
-// ends it early, so that the reader's next try succeeds.
+// A generation holds what was found between two ticks of the clock.
 type generation struct {
 	number   int64
 	entries  *memo.Cache[string, dataset.Entry] // by path
@@ -43,15 +38,12 @@ type loaded struct {
 	err     error
 }
 
-func newFollower(ttl time.Duration, changes *atomic.Int64, report func(string, error)) *follower {
-	return &follower{ttl: ttl, start: time.Now(), changes: changes, report: report}
+func newFollower(clock clock, report func(string, error)) *follower {
+	return &follower{clock: clock, report: report}
 }
 
 func (f *follower) generation() *generation {
-	number := f.changes.Load()
-	if f.ttl > 0 {
-		number += int64(time.Since(f.start) / f.ttl)
-	}
+	number := f.clock.now()
 	for {
 		g := f.current.Load()
 		if g != nil && g.number >= number {

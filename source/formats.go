@@ -1,9 +1,19 @@
 package source
 
 import (
+	"framefs/dataset"
+	"framefs/decode/arrays"
 	"framefs/source/format"
+	"framefs/source/lerobot"
+	"framefs/source/manifest"
+	"framefs/source/memo"
+	"framefs/source/s3"
 	"framefs/source/store"
+	"framefs/source/webdataset"
 )
+
+// maxArrayMemory bounds the arrays that are kept because they cannot be read a frame at a time.
+const maxArrayMemory = 64 << 20
 
 // formats holds all that the scanner knows besides videos. Of each kind, the first that fits wins.
 type formats struct {
@@ -13,13 +23,24 @@ type formats struct {
 	twins     []format.Twin
 }
 
-func newFormats(env format.Env, opts Options) formats {
-	return formats{}
+func newFormats(env format.Env, opts Options) (formats, error) {
+	reader := &arrays.Reader{Counters: env.Counters, Memo: memo.New[string](maxArrayMemory, dataset.Array.Bytes).Get}
+	manifests, err := manifest.New(env, reader, opts.Manifest)
+	if err != nil {
+		return formats{}, usageError{err}
+	}
+	return formats{
+		folders:   []format.Folder{lerobot.New(env, reader)},
+		archives:  []format.File{webdataset.New(env, opts.Records, opts.Disk)},
+		manifests: []format.File{manifests},
+	}, nil
 }
 
 // newSchemes returns the stores that URLs may name.
 func newSchemes(opts Options) map[string]func(host string) (store.FS, error) {
-	return nil
+	return map[string]func(string) (store.FS, error){
+		"s3": s3.New(s3.Options{InstanceRole: opts.S3InstanceRole, Counters: opts.Counters}).Bucket,
+	}
 }
 
 // fileFormat returns the format, of those given, that a file's name belongs to.

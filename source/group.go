@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -18,11 +17,20 @@ import (
 // A member is a source under its name.
 type member struct {
 	claim
-	at      store.Location
-	modTime time.Time // when it was named
+	at    store.Location
+	first fs.FileInfo // what was there at the start
+	tick  int64       // and when
 
 	// group is set if one name was given to several sources, of which at is the first.
 	group *group
+}
+
+// stat describes a source. Until the clock ticks that costs no request.
+func (s *scanner) stat(m member) (fs.FileInfo, error) {
+	if m.tick == s.clock.now() {
+		return m.first, nil
+	}
+	return m.at.Stat()
 }
 
 // A group is a folder of sources, which are fixed though each may vanish and come back.
@@ -34,7 +42,7 @@ type group struct {
 func (s *scanner) newGroup(members []member) (*group, error) {
 	for _, m := range members {
 		if _, name, ok := s.formats.twinOf(m.own); ok && m.kind == kindFile && m.own == m.at.Base() {
-			members = append(members, member{claim: claim{kindTwin, m.own, name}, at: m.at})
+			members = append(members, member{claim: claim{kindTwin, m.own, name}, at: m.at, first: m.first, tick: m.tick})
 		}
 	}
 	settle(members, func(m *member) *claim { return &m.claim })
@@ -60,7 +68,7 @@ func (g *group) present() dataset.Items {
 	work.SetLimit(parallelStats)
 	for i, m := range g.members {
 		work.Go(func() error {
-			if _, err := m.at.Stat(); m.group != nil || !errors.Is(err, fs.ErrNotExist) {
+			if _, err := g.scanner.stat(m); m.group != nil || !errors.Is(err, fs.ErrNotExist) {
 				items[i] = dataset.Item{Name: m.name, Dir: m.group != nil || m.kind.isDir()}
 			}
 			return nil

@@ -2,10 +2,8 @@ package source
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io/fs"
-	"strings"
 
 	"golang.org/x/sync/errgroup"
 
@@ -98,11 +96,12 @@ func (s *scanner) locate(ctx context.Context, ref string) (member, error) {
 	if err != nil {
 		return member{}, usageError{err}
 	}
+	tick := s.clock.now()
 	info, err := statSource(at)
 	if err != nil {
 		return member{}, fmt.Errorf("source %w", explain(at, err))
 	}
-	m := member{claim: s.formats.claimOf(format.SafeName(at.Base()), info.IsDir()), at: at, modTime: info.ModTime()}
+	m := member{claim: s.formats.claimOf(format.SafeName(at.Base()), info.IsDir()), at: at, first: info, tick: tick}
 	if info.IsDir() {
 		m.at.Rel = "."
 	}
@@ -135,27 +134,11 @@ func statSource(at store.Location) (fs.FileInfo, error) {
 // memberEntry returns what a source is now.
 func (s *scanner) memberEntry(ctx context.Context, m member) (dataset.Entry, error) {
 	if m.group != nil {
-		return dataset.Entry{Name: m.name, Source: m.at.Parent().String(), ModTime: m.modTime, Folder: m.group.snapshot()}, nil
+		return dataset.Entry{Name: m.name, Source: m.at.Parent().String(), ModTime: m.first.ModTime(), Folder: m.group.snapshot()}, nil
 	}
-	info, err := m.at.Stat()
+	info, err := s.stat(m)
 	if err != nil {
 		return dataset.Entry{}, explain(m.at, err)
 	}
-	return s.entry(ctx, found{claim: m.claim, at: m.at, info: info, beside: sidecarsBeside(m.at)})
-}
-
-// sidecarsBeside tries the usual spellings, and does not list a folder that the user did not name.
-func sidecarsBeside(video store.Location) sidecarFinder {
-	return func(stem, ext string) (dataset.File, error) {
-		for _, ext := range []string{ext, strings.ToUpper(ext), strings.ToUpper(ext[:1]) + ext[1:]} {
-			at := video.Parent().Join(stem + "." + ext)
-			info, err := at.Stat()
-			if err == nil && info.Mode().IsRegular() {
-				return at.Version(info)
-			} else if errors.Is(err, dataset.ErrUnavailable) {
-				return dataset.File{}, err
-			}
-		}
-		return dataset.File{}, fs.ErrNotExist
-	}
+	return s.entry(ctx, found{claim: m.claim, at: m.at, info: info, beside: s.sidecarsBeside(m.at)})
 }

@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"math"
 	"sync/atomic"
+	"time"
 
 	"framefs/dataset"
 	"framefs/source/format"
@@ -27,7 +28,7 @@ const (
 type scanner struct {
 	env     format.Env
 	formats formats
-	changes *atomic.Int64 // reads that found a file changed
+	clock   clock
 	listed  *atomic.Int64
 
 	catalogs  *memo.Cache[place, *catalog]
@@ -48,7 +49,7 @@ type opened struct {
 	names  int
 }
 
-func newScanner(opts Options) *scanner {
+func newScanner(opts Options) (*scanner, error) {
 	if opts.Counters == nil {
 		opts.Counters = new(stats.Counters)
 	}
@@ -59,7 +60,7 @@ func newScanner(opts Options) *scanner {
 		opts.Report = func(source string, fault error) { opts.Log.Warn(fault.Error(), "source", source) }
 	}
 	s := &scanner{
-		changes:   opts.Counters.Counter("source_changes"),
+		clock:     clock{opts.TTL, time.Now(), opts.Counters.Counter("source_changes")},
 		listed:    opts.Counters.Counter("folders_listed"),
 		catalogs:  memo.New[place](maxNames, (*catalog).weight),
 		archives:  memo.New[place](maxNames, func(o opened) int { return namesInArchive + o.names }),
@@ -67,14 +68,15 @@ func newScanner(opts Options) *scanner {
 	}
 	s.env = format.Env{
 		Prober:   opts.Prober,
-		Resolver: store.Resolver{Disk: store.Disk{MountPoint: opts.MountPoint, Changes: s.changes}, Schemes: newSchemes(opts)},
+		Resolver: store.Resolver{Disk: store.Disk{MountPoint: opts.MountPoint, Changes: s.clock.changes}, Schemes: newSchemes(opts)},
 		Counters: opts.Counters,
 		Log:      opts.Log,
 		Report:   withoutRepeats(opts.Report),
 		Others:   s.others,
 	}
-	s.formats = newFormats(s.env, opts)
-	return s
+	var err error
+	s.formats, err = newFormats(s.env, opts)
+	return s, err
 }
 
 func withoutRepeats(report func(string, error)) func(string, error) {

@@ -7,11 +7,13 @@ import (
 	"log/slog"
 	"time"
 
+	"framefs/cache"
 	"framefs/dataset"
+	"framefs/source/manifest"
 	"framefs/stats"
 )
 
-// Options says how sources are read. Only Prober is required.
+// Options says how sources are read. Prober is required, and Records and Disk for tars.
 type Options struct {
 	Prober   dataset.Prober
 	TTL      time.Duration // the longest that a change to a source goes unseen; 0 is for ever
@@ -24,6 +26,12 @@ type Options struct {
 	// MountPoint is where the sources will be served, as an absolute path with no links. Links that
 	// lead there are not followed.
 	MountPoint string
+
+	Records *cache.Records // keeps the lists of tars' members
+	Disk    *cache.Disk    // keeps compressed tars, unpacked
+
+	Manifest       manifest.Options
+	S3InstanceRole bool // ask the machine's instance role for credentials
 }
 
 // Open returns the folder that holds the sources that args name. Each is a path or a URL, with
@@ -35,10 +43,13 @@ func Open(ctx context.Context, args []string, opts Options) (dataset.Folder, err
 	if err != nil {
 		return nil, err
 	}
-	s := newScanner(opts)
+	s, err := newScanner(opts)
+	if err != nil {
+		return nil, err
+	}
 	root, err := s.root(ctx, specs)
 	if err != nil {
 		return nil, err
 	}
-	return newFollower(opts.TTL, s.changes, s.env.Report).follow(root), nil
+	return newFollower(s.clock, s.env.Report).follow(root), nil
 }

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"errors"
 	"io/fs"
 	"slices"
 	"strings"
@@ -33,12 +34,32 @@ type versioner interface {
 
 // ReadDir lists the folder at l. It leaves out sockets, pipes and devices.
 func (l Location) ReadDir() (*Dir, error) {
-	dir := &Dir{Location: l, version: l.folderVersion()}
+	version := l.folderVersion()
 	listed, err := l.FS.ReadDir(l.Path)
 	if err != nil {
 		return nil, err
 	}
-	dir.Entries = make([]Entry, 0, len(listed))
+	return l.newDir(listed, version), nil
+}
+
+// ReadDirPrefix is ReadDir for the names that begin with start. Its error is errors.ErrUnsupported
+// unless the FS can find them without reading the others.
+func (l Location) ReadDirPrefix(start string) (*Dir, error) {
+	fsys, ok := l.FS.(interface {
+		ReadDirPrefix(dir, start string) ([]fs.DirEntry, error)
+	})
+	if !ok {
+		return nil, errors.ErrUnsupported
+	}
+	listed, err := fsys.ReadDirPrefix(l.Path, start)
+	if err != nil {
+		return nil, err
+	}
+	return l.newDir(listed, ""), nil
+}
+
+func (l Location) newDir(listed []fs.DirEntry, version string) *Dir {
+	dir := &Dir{Location: l, Entries: make([]Entry, 0, len(listed)), version: version}
 	for _, d := range listed {
 		if _, ok := d.(link); ok {
 			dir.version = "" // its target may come or go, and leave this folder as it is
@@ -48,7 +69,7 @@ func (l Location) ReadDir() (*Dir, error) {
 			dir.Entries = append(dir.Entries, entry)
 		}
 	}
-	return dir, nil
+	return dir
 }
 
 func (l Location) folderVersion() string {
