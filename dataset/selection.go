@@ -44,7 +44,16 @@ func (s Selection) Numbers() []int { return All(s.Len()).through(s) }
 
 // Rank counts the selected frames that come before the track's frame n.
 func (s Selection) Rank(n int) int {
+	if s.List == nil && s.Step > 0 {
+		return min(s.Count, Span(s.First, n, s.Step).Count)
+	}
 	return sort.Search(s.Len(), func(i int) bool { return s.At(i) >= n })
+}
+
+// Find is the inverse of At, and reports whether the track's frame n is selected.
+func (s Selection) Find(n int) (int, bool) {
+	i := s.Rank(n)
+	return i, i < s.Len() && s.At(i) == n
 }
 
 // Below returns the part of s that a track of n frames has.
