@@ -22,20 +22,20 @@ type catalog struct {
 
 func (t *tree) readCatalog(ctx context.Context) (*catalog, error) {
 	var (
-		rows dataset.Rows
-		err  error
+		c     catalog
+		found finder
+		err   error
 	)
 	if manifest, ok := t.root.(dataset.Manifest); ok {
-		rows, err = manifest.Rows(ctx)
+		c.rows, err = manifest.Rows(ctx)
 	} else {
-		rows, err = findEpisodes(ctx, t.root)
+		c.rows, err = found.all(ctx, t.root)
 	}
 	if err != nil {
 		return nil, err
 	}
-	c := &catalog{rows: rows}
-	c.limit(int(t.Limit), t.Seed)
-	return c, nil
+	c.limit(int(t.Limit), t.Seed, found.bare)
+	return &c, nil
 }
 
 // foundRows are the episodes below a folder, as Rows.
@@ -64,24 +64,26 @@ func (f foundRows) Stated(ctx context.Context, row int) (dataset.Stated, error) 
 	return dataset.Stated{}, nil
 }
 
-// findEpisodes walks the source. It opens no video.
-func findEpisodes(ctx context.Context, root dataset.Folder) (foundRows, error) {
-	var found foundRows
-	if err := found.walk(ctx, root, ""); err != nil {
-		return nil, err
-	}
-	slices.SortFunc(found, func(a, b foundRow) int { return cmp.Or(cmp.Compare(a.path, b.path), a.row-b.row) })
-	return found, nil
+// A finder walks a source for its episodes. It opens no video.
+type finder struct {
+	rows foundRows
+	bare []string // the folders that hold none
 }
 
-func (f *foundRows) walk(ctx context.Context, folder dataset.Folder, dir string) error {
+func (f *finder) all(ctx context.Context, root dataset.Folder) (foundRows, error) {
+	err := f.walk(ctx, root, "")
+	slices.SortFunc(f.rows, func(a, b foundRow) int { return cmp.Or(cmp.Compare(a.path, b.path), a.row-b.row) })
+	return f.rows, err
+}
+
+func (f *finder) walk(ctx context.Context, folder dataset.Folder, dir string) error {
 	if manifest, ok := folder.(dataset.Manifest); ok {
 		rows, err := manifest.Rows(ctx)
 		if err != nil {
 			return err
 		}
 		for row := range rows.Len() {
-			*f = append(*f, foundRow{dir + "/", rows, row})
+			f.rows = append(f.rows, foundRow{dir + "/", rows, row})
 		}
 		return nil
 	}
@@ -89,6 +91,7 @@ func (f *foundRows) walk(ctx context.Context, folder dataset.Folder, dir string)
 	if err != nil {
 		return err
 	}
+	before := len(f.rows)
 	for i := range listing.Len() {
 		item := listing.At(i)
 		if !item.Dir {
@@ -102,10 +105,13 @@ func (f *foundRows) walk(ctx context.Context, folder dataset.Folder, dir string)
 		if passing(err) {
 			return err
 		}
-		// A folder that cannot be read may hold episodes. It counts as a bad one, so that it is missed.
+		// A folder that cannot be read may hold episodes. It counts as a bad one, so that its loss is seen.
 		if err != nil || entry.Episode != nil {
-			*f = append(*f, foundRow{path: below})
+			f.rows = append(f.rows, foundRow{path: below})
 		}
+	}
+	if len(f.rows) == before {
+		f.bare = append(f.bare, dir)
 	}
 	return nil
 }

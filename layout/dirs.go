@@ -53,8 +53,8 @@ func (d numberedDir) List(context.Context) (dataset.Listing, error) {
 
 func (d numberedDir) Lookup(ctx context.Context, name string) (Node, error) {
 	n, ok := d.names.number(name)
-	i := d.numbers.Rank(n - d.offset)
-	if !ok || i == d.numbers.Len() || d.offset+d.numbers.At(i) != n {
+	i, found := d.numbers.Find(n - d.offset)
+	if !ok || !found {
 		return Node{}, fs.ErrNotExist
 	}
 	r, err := d.recipe(ctx, i)
@@ -69,3 +69,8 @@ type computed struct {
 
 func (c computed) Len() int              { return c.len }
 func (c computed) At(i int) dataset.Item { return c.at(i) }
+
+// pick returns some of the items of a listing.
+func pick(all dataset.Listing, places dataset.Selection) dataset.Listing {
+	return computed{places.Len(), func(i int) dataset.Item { return all.At(places.At(i)) }}
+}

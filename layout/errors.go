@@ -23,9 +23,9 @@ func passing(err error) bool {
 		errors.Is(err, context.Canceled)
 }
 
-// report tells of a bad episode that a view leaves out, and so gives no error for.
+// report tells of an episode that a view leaves out without an error, if err shows it to be bad.
 func (t *tree) report(path, source string, err error) {
-	if t.Report != nil {
+	if t.Report != nil && err != nil && !passing(err) {
 		t.Report(path, source, err)
 	}
 }

@@ -25,8 +25,9 @@ func (t *tree) limit(ctx context.Context) (allows func(path string) bool, err er
 }
 
 // limit keeps the n episodes whose paths have the lowest hashes, or all if n is 0. So a greater n
-// only adds to the subset, and a new episode displaces at most one.
-func (c *catalog) limit(n int, seed uint64) {
+// only adds to the subset, and a new episode displaces at most one. The bare folders, which never held
+// an episode, stay.
+func (c *catalog) limit(n int, seed uint64, bare []string) {
 	c.kept, c.hidden = dataset.All(c.rows.Len()), func(string) bool { return false }
 	if n == 0 || n >= c.rows.Len() {
 		return
@@ -44,6 +45,9 @@ func (c *catalog) limit(n int, seed uint64) {
 		for at := c.rows.Path(row); at != "." && !shown[at]; at = path.Dir(at) {
 			shown[at] = true
 		}
+	}
+	for _, folder := range bare {
+		shown[folder] = true
 	}
 	c.hidden = func(path string) bool { return !shown[path] }
 }

@@ -4,10 +4,6 @@ import (
 	"context"
 	"io/fs"
 	"path"
-	"runtime"
-	"sync/atomic"
-
-	"golang.org/x/sync/errgroup"
 
 	"framefs/dataset"
 	"framefs/recipe"
@@ -39,27 +35,23 @@ func (d *mirrorDir) List(ctx context.Context) (dataset.Listing, error) {
 	if err != nil {
 		return nil, err
 	}
-	shown := filter(all, func(_ int, item dataset.Item) bool {
-		return item.Dir && allows(path.Join(d.path, item.Name)) || !item.Dir && d.view.unified
-	})
+	shown := all
+	if d.tree.Limit != 0 || !d.view.unified {
+		shown = pick(all, selectWhere(all.Len(), func(i int) bool {
+			item := all.At(i)
+			return item.Dir && allows(path.Join(d.path, item.Name)) || !item.Dir && d.view.unified
+		}))
+	}
 	if !d.tree.SkipBad {
 		return shown, nil
 	}
-	bad := make([]bool, shown.Len())
-	err = inParallel(ctx, len(bad), func(ctx context.Context, i int) error {
+	good, err := goodOnes(ctx, shown.Len(), func(ctx context.Context, i int) (err error) {
 		if item := shown.At(i); item.Dir {
-			_, err := d.Lookup(ctx, item.Name)
-			if passing(err) {
-				return err
-			}
-			bad[i] = err != nil
+			_, err = d.Lookup(ctx, item.Name)
 		}
-		return nil
+		return err
 	})
-	if err != nil {
-		return nil, err
-	}
-	return filter(shown, func(i int, _ dataset.Item) bool { return !bad[i] }), nil
+	return pick(shown, good), err
 }
 
 func (d *mirrorDir) Lookup(ctx context.Context, name string) (Node, error) {
@@ -110,38 +102,4 @@ func fileNode(entry dataset.Entry) Node {
 		node.Recipe = recipe.Array{Array: entry.Array}
 	}
 	return node
-}
-
-// filter returns the items that keep accepts.
-func filter(all dataset.Listing, keep func(int, dataset.Item) bool) dataset.Listing {
-	var kept []int32
-	for i := range all.Len() {
-		if keep(i, all.At(i)) {
-			kept = append(kept, int32(i))
-		}
-	}
-	if len(kept) == all.Len() {
-		return all
-	}
-	return computed{len(kept), func(i int) dataset.Item { return all.At(int(kept[i])) }}
-}
-
-// inParallel calls work for each number below n, on all cores, until a call fails.
-func inParallel(ctx context.Context, n int, work func(ctx context.Context, i int) error) error {
-	group, ctx := errgroup.WithContext(ctx)
-	var taken atomic.Int64
-	for range min(n, runtime.GOMAXPROCS(0)) {
-		group.Go(func() error {
-			for i := int(taken.Add(1)) - 1; i < n; i = int(taken.Add(1)) - 1 {
-				if err := ctx.Err(); err != nil {
-					return err
-				}
-				if err := work(ctx, i); err != nil {
-					return err
-				}
-			}
-			return nil
-		})
-	}
-	return group.Wait()
 }

@@ -74,8 +74,9 @@ const (
 	fitCrop    = "crop"
 	fitStretch = "stretch"
 
-	formatMP4 = "mp4"
-	formatNPY = "npy"
+	formatMP4  = "mp4"
+	formatNPY  = "npy"
+	formatText = "txt"
 
 	codecAV1 = "av1"
 )

@@ -52,6 +52,12 @@ func (t *tree) views() Dir {
 	add(ViewVideos, t.mirror(episodeView{unified: true, build: t.videosEpisode}))
 	add(ViewFlat, t.mirror(episodeView{build: t.flatEpisode}))
 	add(ViewClips, t.mirror(episodeView{build: t.clipsEpisode}))
+	if t.Buckets.config != nil {
+		add(ViewBuckets, t.buckets())
+	}
+	if t.ShardSize != 0 {
+		add(ViewShards, t.shards())
+	}
 	return views
 }
 

@@ -72,3 +72,12 @@ func extra(episode *dataset.Episode, name string) recipe.Recipe {
 	}
 	return nil
 }
+
+// caption returns the episode's caption. It is empty if there is none, so that every sample of a
+// bucket or a shard has the same parts.
+func caption(episode *dataset.Episode) recipe.Recipe {
+	if r := extra(episode, captionName); r != nil {
+		return r
+	}
+	return recipe.Bytes{}
+}

@@ -1,0 +1,170 @@
+package layout
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"path"
+	"strconv"
+	"strings"
+
+	"framefs/dataset"
+	"framefs/recipe"
+)
+
+// shardsDir is the view that packs the episodes into WebDataset tars.
+type shardsDir struct {
+	*tree
+	names   Pattern
+	samples expiring[*shardSamples]
+}
+
+// shardSamples are the rows that the shards hold, in order.
+type shardSamples struct {
+	rows dataset.Rows
+	kept dataset.Selection
+	keys map[int]string // of the rows whose key is not their path
+}
+
+func (t *tree) shards() Dir {
+	d := &shardsDir{tree: t, names: t.ShardName.with("tar")}
+	d.samples = newExpiring(t.TTL, d.readSamples)
+	return d
+}
+
+func (d *shardsDir) readSamples(ctx context.Context) (*shardSamples, error) {
+	c, err := d.catalog.get(ctx)
+	if err != nil {
+		return nil, err
+	}
+	s := &shardSamples{c.rows, c.kept, sampleKeys(c.rows)}
+	if !d.SkipBad {
+		return s, nil
+	}
+	good, err := goodOnes(ctx, c.kept.Len(), func(ctx context.Context, i int) error {
+		at := c.rows.Path(c.kept.At(i))
+		_, source, err := d.cutAt(ctx, at, d.alignment(false))
+		d.report(at, source, err)
+		return err
+	})
+	s.kept = s.kept.Pick(good)
+	return s, err
+}
+
+// sampleKeys renames the paths that have a dot, where WebDataset would end the key. Two samples with
+// one key would merge, so a name that is taken gets -2, -3 and so on.
+func sampleKeys(rows dataset.Rows) map[int]string {
+	var dotted []int
+	taken := map[string]bool{}
+	for row := range rows.Len() {
+		if strings.Contains(rows.Path(row), ".") {
+			dotted = append(dotted, row)
+		}
+	}
+	for row := 0; dotted != nil && row < rows.Len(); row++ {
+		if at := rows.Path(row); strings.Contains(at, "_") {
+			taken[at] = true
+		}
+	}
+	keys := map[int]string{}
+	for _, row := range dotted {
+		base := strings.ReplaceAll(rows.Path(row), ".", "_")
+		key := base
+		for n := 2; taken[key]; n++ {
+			key = base + "-" + strconv.Itoa(n)
+		}
+		keys[row], taken[key] = key, true
+	}
+	return keys
+}
+
+func (d *shardsDir) count(s *shardSamples) int {
+	return dataset.Span(0, s.kept.Len(), int(d.ShardSize)).Len()
+}
+
+func (d *shardsDir) List(ctx context.Context) (dataset.Listing, error) {
+	s, err := d.samples.get(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return computed{d.count(s), func(i int) dataset.Item { return dataset.Item{Name: d.names.name(i)} }}, nil
+}
+
+func (d *shardsDir) Lookup(ctx context.Context, name string) (Node, error) {
+	n, ok := d.names.number(name)
+	if !ok {
+		return Node{}, fs.ErrNotExist
+	}
+	s, err := d.samples.get(ctx)
+	if err != nil {
+		return Node{}, err
+	}
+	if n >= d.count(s) {
+		return Node{}, fs.ErrNotExist
+	}
+	size := int(d.ShardSize)
+	return d.shard(ctx, s, s.kept.Pick(dataset.Span(n*size, min((n+1)*size, s.kept.Len()), 1)))
+}
+
+// shard returns the tar of some rows. One bad episode fails it: a shard that lacked the sample would
+// look whole.
+func (d *shardsDir) shard(ctx context.Context, s *shardSamples, rows dataset.Selection) (Node, error) {
+	cuts := make([]*cut, rows.Len())
+	err := inParallel(ctx, len(cuts), func(ctx context.Context, i int) (err error) {
+		at := s.rows.Path(rows.At(i))
+		if cuts[i], _, err = d.cutAt(ctx, at, d.alignment(false)); err != nil && !passing(err) {
+			return fmt.Errorf("episode %s is bad (--skip-bad leaves it out of the shards): %w", at, err)
+		}
+		return err
+	})
+	if err != nil {
+		return Node{}, err
+	}
+	var (
+		node    Node
+		members []recipe.Member
+	)
+	for i, c := range cuts {
+		key, renamed := s.keys[rows.At(i)]
+		if !renamed {
+			key = s.rows.Path(rows.At(i))
+		}
+		sample, err := d.sample(ctx, key, c)
+		if err != nil {
+			return Node{}, err
+		}
+		members = append(members, sample...)
+		if c.episode.ModTime.After(node.ModTime) {
+			node.ModTime = c.episode.ModTime
+		}
+	}
+	node.Recipe = recipe.NewShard(members)
+	return node, nil
+}
+
+// sample returns an episode's members of a tar. Its .json is its sample.json, else its metadata.
+func (d *shardsDir) sample(ctx context.Context, key string, c *cut) ([]recipe.Member, error) {
+	var members []recipe.Member
+	if p := c.firstPictures(); p != nil {
+		members = append(members, recipe.Member{Name: key + ".mp4", Recipe: d.movie(p, wholeMP4(p.Pictures))})
+	}
+	record := extra(c.episode, sampleName)
+	if record == nil {
+		var err error
+		if record, err = (metadata{c, dataset.StorageVideos, formatMP4}).recipe(ctx); err != nil {
+			return nil, existing(err)
+		}
+	}
+	return append(members,
+		recipe.Member{Name: key + ".txt", Recipe: caption(c.episode)},
+		recipe.Member{Name: key + ".json", Recipe: record},
+	), nil
+}
+
+// wholeMP4 returns the mp4 whose first stream is just these pictures, or nil.
+func wholeMP4(p *dataset.Pictures) *dataset.File {
+	if v := p.Video; v != nil && v.Whole && v.Stream == 0 && strings.EqualFold(path.Ext(v.File.Name), ".mp4") {
+		return &v.File
+	}
+	return nil
+}
