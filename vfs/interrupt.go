@@ -1,0 +1,85 @@
+package vfs
+
+import (
+	"fmt"
+	"os"
+	"runtime/debug"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/hanwen/go-fuse/v2/fuse"
+)
+
+const (
+	signalPoll = 20 * time.Millisecond
+	// unseenGrace is how long an interrupted reader waits if its signals cannot be seen, as from
+	// another PID namespace. It may be dying, so it cannot be kept for ever.
+	unseenGrace = 10 * time.Second
+)
+
+var self = os.Getpid()
+
+// await runs work, whose error must be an errno, on behalf of the thread pid.
+//
+// The kernel interrupts a request at any signal, and then holds the thread until it is answered.
+// EINTR would make a harmless SIGALRM look like a missing file, and no answer would leave a killed
+// reader behind. So await goes on waiting unless the reader is dying. The work runs to its end in
+// either case, for the next reader.
+func await[T any](f *filesystem, interrupt <-chan struct{}, pid uint32, work func() (T, error)) (T, fuse.Status) {
+	var result, none T
+	// A manifest may name a path in the mount, and the daemon would then wait on itself.
+	if syscall.Tgkill(self, int(pid), 0) == nil {
+		return none, fuse.Status(syscall.ELOOP)
+	}
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		defer func() {
+			if cause := recover(); cause != nil {
+				err = f.fail(place{}, "", f.panicked(cause))
+			}
+			done <- err
+		}()
+		result, err = work()
+	}()
+
+	var poll <-chan time.Time
+	var interrupted time.Time
+	for {
+		select {
+		case err := <-done:
+			return result, fuse.ToStatus(err)
+		case <-interrupt:
+			interrupt, interrupted, poll = nil, time.Now(), time.Tick(signalPoll)
+		case <-poll:
+			status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
+			if err == nil && dying(string(status)) || err != nil && time.Since(interrupted) > unseenGrace {
+				return none, fuse.EINTR
+			}
+		}
+	}
+}
+
+func (f *filesystem) panicked(cause any) error {
+	f.opts.Log.Error("internal error", "stack", string(debug.Stack()))
+	return fmt.Errorf("internal error: %v; please report it", cause)
+}
+
+// dying reports whether a thread's /proc status shows a pending signal that will end it.
+func dying(status string) bool {
+	masks := map[string]uint64{}
+	for line := range strings.Lines(status) {
+		name, value, _ := strings.Cut(line, ":")
+		masks[name], _ = strconv.ParseUint(strings.TrimSpace(value), 16, 64)
+	}
+	fatal := (masks["SigPnd"] | masks["ShdPnd"]) &^ (masks["SigBlk"] | masks["SigIgn"] | masks["SigCgt"])
+	for _, harmless := range []syscall.Signal{
+		syscall.SIGCHLD, syscall.SIGURG, syscall.SIGWINCH,
+		syscall.SIGCONT, syscall.SIGSTOP, syscall.SIGTSTP, syscall.SIGTTIN, syscall.SIGTTOU,
+	} {
+		fatal &^= 1 << (harmless - 1)
+	}
+	return fatal != 0
+}

@@ -1,0 +1,94 @@
+package vfs
+
+import (
+	"errors"
+	"syscall"
+	"time"
+
+	"github.com/hanwen/go-fuse/v2/fuse"
+
+	"framefs/dataset"
+)
+
+// A finding is the answer to a lookup, before the kernel is given it.
+type finding struct {
+	inode *inode
+	entry entry
+}
+
+// Lookup gives a file's exact size, and so renders it unless that is known: cp, sendfile and mmap
+// all trust the size.
+func (f *filesystem) Lookup(interrupt <-chan struct{}, req *fuse.InHeader, name string, out *fuse.EntryOut) fuse.Status {
+	if len(name) > maxName {
+		return fuse.Status(syscall.ENAMETOOLONG)
+	}
+	at, pid := place{f.inodes.get(req.NodeId), name}, req.Pid
+	if at.isLive() {
+		return f.lookupLive(at, out)
+	}
+	f.requests.Add(1)
+	found, status := await(f, interrupt, pid, func() (finding, error) {
+		found, err := f.find(at, pid, f.recently())
+		if errors.Is(err, dataset.ErrChanged) {
+			found, err = f.find(at, pid, time.Now())
+		}
+		if err != nil {
+			return found, f.fail(at, found.entry.Source, err)
+		}
+		return found, nil
+	})
+	if status.Ok() {
+		f.answer(found, out)
+	}
+	return status
+}
+
+func (f *filesystem) find(at place, pid uint32, since time.Time) (finding, error) {
+	e, err := f.resolve(at, since)
+	found := finding{newInode(at), e}
+	if err != nil {
+		return found, err
+	}
+	in := found.inode
+	if in.dir = e.Dir != nil; in.dir {
+		return found, nil
+	}
+	in.version = versionOf(e)
+	size, err := f.size(in, e, pid)
+	in.size.Store(size)
+	return found, err
+}
+
+func (f *filesystem) size(in *inode, e entry, pid uint32) (int64, error) {
+	if held := f.inodes.current(in); held != nil {
+		return held.size.Load(), nil
+	}
+	if size, ok := f.renderer.KnownSize(e.Recipe); ok {
+		return size, nil
+	}
+	if blindToSizes(pid) {
+		return unknownSize, nil
+	}
+	// Opening keeps the file at hand for the read that follows, even if no cache has room for it.
+	pinned, err := f.pin(in.version, e)
+	if err != nil {
+		return 0, err
+	}
+	defer pinned.release()
+	return pinned.Size(), nil
+}
+
+// answer gives a finding to the kernel, which holds its inode from then on.
+func (f *filesystem) answer(found finding, out *fuse.EntryOut) {
+	in := f.inodes.hold(found.inode)
+	in.attr.Store(found.entry.attr)
+	if found.entry.Dir != nil {
+		f.folders.Add(in, found.entry)
+	}
+	out.NodeId = in.id
+	describe(&out.Attr, in, found.entry.attr)
+	if in.size.Load() != unknownSize {
+		out.SetEntryTimeout(f.lifetime(found.entry))
+		out.SetAttrTimeout(forever)
+	}
+}
