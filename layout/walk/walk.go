@@ -1,0 +1,103 @@
+// Package walk divides a view into pieces of work for the commands that go through all of it.
+package walk
+
+import (
+	"context"
+	"path"
+	"strings"
+
+	"framefs/dataset"
+	"framefs/layout"
+)
+
+// A Filter narrows a walk. The zero Filter takes everything.
+type Filter struct {
+	Only Globs
+	Part dataset.Part // a share of what Only leaves
+}
+
+// A Piece is an episode, or a file outside any episode.
+type Piece struct {
+	Path string
+	Node layout.Node
+	Err  error // why the file or folder at Path could not be looked up or listed
+}
+
+// A Folder is a folder above the episodes.
+type Folder struct {
+	Path  string // "." for the root
+	Names dataset.Listing
+}
+
+// A Plan is what a walk found, in the order of the listings.
+type Plan struct {
+	Folders []Folder
+	Pieces  []Piece
+	Matched bool // whether any part has a piece
+}
+
+// View walks a view down to its episodes, and opens none of them.
+func View(ctx context.Context, root layout.Dir, filter Filter) (*Plan, error) {
+	w := walker{filter: filter}
+	w.folder(ctx, ".", layout.Node{Dir: root})
+	return &w.plan, ctx.Err()
+}
+
+type walker struct {
+	filter Filter
+	plan   Plan
+
+	// Episodes and files take turns apart. Together, a folder in which they alternate would give one
+	// of two parts all the episodes.
+	episodes, files int
+	lastStem        string
+}
+
+func (w *walker) folder(ctx context.Context, dir string, node layout.Node) {
+	names, err := node.Dir.List(ctx)
+	if err != nil {
+		w.failed(Piece{dir, node, err})
+		return
+	}
+	w.plan.Folders = append(w.plan.Folders, Folder{dir, names})
+	for i := 0; i < names.Len() && ctx.Err() == nil; i++ {
+		item := names.At(i)
+		at := path.Join(dir, item.Name)
+		chosen, below := w.filter.Only.match(at)
+		wanted := item.Dir && (chosen || below) || !item.Dir && chosen && w.hasFile(at)
+		if !wanted {
+			continue
+		}
+		child, err := node.Dir.Lookup(ctx, item.Name)
+		switch {
+		case err != nil:
+			w.failed(Piece{at, child, err})
+		case child.Dir != nil && !child.Episode:
+			w.folder(ctx, at, child)
+		case child.Dir == nil || chosen && w.hasEpisode():
+			w.plan.Pieces = append(w.plan.Pieces, Piece{Path: at, Node: child})
+		}
+	}
+}
+
+// failed gives the failure to whichever part meets it, since it may hide episodes of any.
+func (w *walker) failed(p Piece) {
+	w.plan.Matched = true
+	w.plan.Pieces = append(w.plan.Pieces, p)
+}
+
+func (w *walker) hasEpisode() bool {
+	w.plan.Matched = true
+	w.episodes++
+	return w.filter.Part.Has(w.episodes - 1)
+}
+
+// hasFile keeps neighbours of one stem together, such as a bucket's sample and its caption.
+func (w *walker) hasFile(file string) bool {
+	w.plan.Matched = true
+	if stem := strings.TrimSuffix(file, path.Ext(file)); w.files == 0 || stem != w.lastStem {
+		w.files++
+		w.lastStem = stem
+	}
+	return w.filter.Part.Has(w.files - 1)
+}
