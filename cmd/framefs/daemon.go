@@ -1,0 +1,111 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"net"
+	"os"
+	"os/exec"
+	"strings"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+// A daemon is this program run again, with the same arguments and its mount point in
+// daemonVariable. What it writes to standard error reaches the terminal until readyMark.
+const (
+	daemonVariable = "FRAMEFS_DAEMON"
+	readyMark      = '\x00'
+)
+
+// daemonMountPoint reports whether this process is a daemon, and where it is to mount.
+func daemonMountPoint() (string, bool) {
+	defer os.Unsetenv(daemonVariable)
+	return os.LookupEnv(daemonVariable)
+}
+
+// startDaemon returns once a daemon serves dir. stdin may be nil.
+func startDaemon(ctx context.Context, dir string, stdin *os.File) (*exec.Cmd, error) {
+	program, err := os.Executable()
+	if err != nil {
+		return nil, fmt.Errorf("find this program: %w", err)
+	}
+	cmd := exec.Command(program, os.Args[1:]...)
+	cmd.Env = append(os.Environ(), daemonVariable+"="+dir)
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	if stdin != nil {
+		cmd.Stdin = stdin
+	}
+	stderr, err := cmd.StderrPipe()
+	if err != nil {
+		return nil, err
+	}
+	if err := cmd.Start(); err != nil {
+		return nil, fmt.Errorf("start the daemon: %w", err)
+	}
+	defer context.AfterFunc(ctx, func() { _ = cmd.Process.Signal(syscall.SIGTERM) })()
+
+	said, err := bufio.NewReader(stderr).ReadString(readyMark)
+	fmt.Fprint(os.Stderr, strings.TrimSuffix(said, string(readyMark)))
+	if err == nil {
+		return cmd, ctx.Err()
+	}
+	err = cmd.Wait()
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.Exited() {
+		return nil, exitStatus(exit.ExitCode())
+	}
+	return nil, fmt.Errorf("the daemon ended before it had mounted: %s", cmd.ProcessState)
+}
+
+// keepDescriptors stops those that this process inherited from passing to its children. A daemon
+// would hold its caller's locks and pipes for as long as it lives.
+func keepDescriptors() {
+	_ = unix.CloseRange(3, math.MaxUint32, unix.CLOSE_RANGE_CLOEXEC) // kernels before 5.11 do without
+}
+
+// leaveParent tells the process that started a daemon that it is ready, and lets go of it.
+func leaveParent(p *pipeline) error {
+	out := p.logFile // where a crash is then reported too
+	if out == nil {
+		var err error
+		if out, err = os.OpenFile(os.DevNull, os.O_WRONLY, 0); err != nil {
+			return err
+		}
+		defer out.Close()
+	}
+	if err := os.Chdir("/"); err != nil {
+		return err
+	}
+	// Through a copy, so that a parent that has gone is an error and not a SIGPIPE.
+	parent, err := unix.FcntlInt(os.Stderr.Fd(), unix.F_DUPFD_CLOEXEC, 3)
+	if err != nil {
+		return err
+	}
+	defer unix.Close(parent)
+	if err := unix.Dup3(int(out.Fd()), unix.Stderr, 0); err != nil {
+		return err
+	}
+	_, err = unix.Write(parent, []byte{readyMark})
+	return err
+}
+
+// tellSystemd announces readiness to a service of Type=notify, if this process is one.
+func tellSystemd(p *pipeline) error {
+	socket := os.Getenv("NOTIFY_SOCKET")
+	if socket == "" {
+		return nil
+	}
+	conn, err := net.Dial("unixgram", socket)
+	if err == nil {
+		defer conn.Close()
+		_, err = conn.Write([]byte("READY=1"))
+	}
+	if err != nil {
+		p.log.Warn("systemd was not told that the mount is ready", "error", err)
+	}
+	return nil
+}

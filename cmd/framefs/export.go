@@ -1,0 +1,115 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"framefs/export"
+	"framefs/layout"
+	"framefs/vfs/mountpoint"
+)
+
+// failuresRepeated bounds the summary. Every failure has had a line of its own by then.
+const failuresRepeated = 20
+
+func init() {
+	register(command{
+		name:    "export",
+		args:    "[FLAGS] SOURCE... DEST",
+		summary: "Write one view into a folder, without FUSE",
+		about: `The bytes are those of a mount. Each file appears whole or not at all. A rerun leaves finished files
+untouched and replaces stale ones; a file that export did not write is never changed or removed.
+It goes on past bad files, names them, and exits with 1.`,
+		examples: []string{
+			"framefs export videos/ frames/",
+			"framefs export --view videos --only 'train/dog/*' captures/ out/",
+			"framefs export --view shards --shard-size 1000 --part auto train.csv shards/",
+		},
+		minArgs: 2, maxArgs: many,
+		setup: setupExport,
+	})
+}
+
+func setupExport(flags *flagSets) action {
+	c := newViewConfig(flags, layout.ViewFrames)
+	opts := export.Options{Progress: os.Stderr}
+	flags.own().Var(&opts.Only, "only", "export only the episodes that match, or lie in a folder that does; repeatable")
+	part := addPartFlag(flags)
+
+	return func(ctx context.Context, args []string) error {
+		sources := args[:len(args)-1]
+		dest, err := mountpoint.Resolve(args[len(args)-1])
+		if err != nil {
+			return err
+		}
+		if err := refuseInsideSources("the destination", dest, sources); err != nil {
+			return err
+		}
+		c.cacheDisk.given = true // so 0 by default: the files are on their way to a disk anyway
+		p, root, err := c.openOnce(ctx, sources)
+		if err != nil {
+			return err
+		}
+		defer p.close()
+
+		opts.Part, opts.Threads = *part, c.cores()
+		opts.Renumbered = c.view.View == layout.ViewBuckets || c.view.View == layout.ViewShards
+		start := time.Now()
+		summary, err := export.Run(ctx, root, p.renderer, dest, opts)
+		if errors.Is(err, export.ErrNoMatch) {
+			return fmt.Errorf("--only %s: %w; 'framefs index --list' shows their names", &opts.Only, err)
+		}
+		if err == nil || summary.Written > 0 {
+			fmt.Fprintf(os.Stderr, "Wrote %s (%s) in %v; %s up to date, %s removed as stale.\n",
+				plural(summary.Written, "file"), humanize.IBytes(uint64(summary.Bytes)), time.Since(start).Round(time.Second/10),
+				humanize.Comma(int64(summary.Unchanged)), humanize.Comma(int64(summary.Removed)))
+		}
+		return cmp.Or(err, exportFailures(summary.Failures), c.sourceFaults(p))
+	}
+}
+
+// openOnce opens a view for a single pass, during which the sources are not scanned again.
+func (c *config) openOnce(ctx context.Context, sources []string) (*pipeline, layout.Dir, error) {
+	p, err := c.open(ctx, sources)
+	if err != nil {
+		return nil, nil, err
+	}
+	c.view.TTL = math.MaxInt64
+	root, err := p.tree(c.view)
+	if err != nil {
+		p.close()
+		return nil, nil, err
+	}
+	return p, root, nil
+}
+
+// sourceFaults fails if something was left out that the user did not ask to have skipped.
+func (c *config) sourceFaults(p *pipeline) error {
+	if n := p.failures.Len(); n > 0 && !c.view.SkipBad {
+		return fmt.Errorf("the log names %s in the sources; mend them, or add --skip-bad", plural(n, "fault"))
+	}
+	return nil
+}
+
+func exportFailures(failures []export.Failure) error {
+	if len(failures) == 0 {
+		return nil
+	}
+	slices.SortFunc(failures, func(a, b export.Failure) int { return cmp.Compare(a.Path, b.Path) })
+	text := plural(len(failures), "path") + " failed:"
+	for _, f := range failures[:min(len(failures), failuresRepeated)] {
+		text += "\n  " + f.Path
+	}
+	if more := len(failures) - failuresRepeated; more > 0 {
+		text += fmt.Sprintf("\n  and %d more, named above", more)
+	}
+	return errors.New(text)
+}

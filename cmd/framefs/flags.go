@@ -1,0 +1,130 @@
+package main
+
+import (
+	"log/slog"
+	"runtime"
+
+	"github.com/spf13/pflag"
+
+	"framefs/dataset"
+	"framefs/layout"
+	"framefs/source"
+)
+
+// A config holds the flags that the commands which read sources share.
+type config struct {
+	source source.Options
+	view   layout.Options
+
+	threads             layout.Count
+	cacheMem, cacheDisk byteSize
+	cacheDir, indexDir  string
+	logLevel            logLevel
+	logFile             string
+}
+
+// newConfig declares the flags for sources and resources.
+func newConfig(flags *flagSets) *config {
+	c := &config{view: layout.DefaultOptions(), logLevel: logLevel(slog.LevelInfo)}
+	c.addSourceFlags(flags.group("Sources"))
+	c.addResourceFlags(flags.group("Resources"))
+	return c
+}
+
+// newViewConfig declares the view flags too. view is the default of --view.
+func newViewConfig(flags *flagSets, view layout.View) *config {
+	c := newConfig(flags)
+	c.view.View = view
+	own := flags.own()
+	own.Var(&c.view.View, "view", "make one view the root")
+	own.Var(&c.view.View, "storage", "the same as --view; takes frame and sequence too")
+	offer(own, "view", "frames", "videos", "flat", "clips", "buckets", "shards")
+	c.addSamplingFlags(flags)
+	c.addFormatFlags(flags.group("Formats"))
+	c.addNamingFlags(flags.group("Flat, clips, buckets and shards"))
+	return c
+}
+
+func (c *config) cores() int {
+	if c.threads > 0 {
+		return int(c.threads)
+	}
+	return runtime.GOMAXPROCS(0)
+}
+
+func (c *config) addSourceFlags(g *pflag.FlagSet) {
+	m := &c.source.Manifest
+	g.StringVar(&m.Root, "root", "", "the `DIR` or URL that a manifest's paths start from (default the manifest's folder)")
+	g.StringVar(&m.PathColumn, "path-column", "", "the `NAME` of a manifest's column of paths, or a template such as videos/{dir}/{id}.mp4")
+	g.StringVar(&m.TextColumn, "text-column", "", "the `NAME` of a manifest's column of captions")
+	g.StringArrayVar(&m.Arrays, "array", nil, "with `NAME=FILE.npy`, give each manifest row its slice of the array as NAME.npy; repeatable")
+	g.BoolVar(&c.source.S3InstanceRole, "s3-instance-role", false, "with no other S3 credentials, use the role of the machine or container")
+}
+
+func (c *config) addResourceFlags(g *pflag.FlagSet) {
+	g.Var(&c.threads, "threads", "cores to use (default all)")
+	g.Var(&c.cacheMem, "cache-mem", "memory for rendered files and pictures (default an eighth of the machine's or cgroup's)")
+	g.Var(&c.cacheDisk, "cache-disk", "disk for rendered files (default 10GiB; 0 on a network filesystem, and for export)")
+	g.StringVar(&c.cacheDir, "cache-dir", "", "keep tables of contents, sizes and files in `DIR` (default $XDG_CACHE_HOME/framefs)")
+	g.StringVar(&c.indexDir, "index-dir", "", "keep tables of contents in `DIR`, which nodes may share (default in the cache folder)")
+	g.Var(&c.logLevel, "log-level", "the least that is logged")
+	g.StringVar(&c.logFile, "log-file", "", "append the log to `FILE` (default standard error; in the background, nowhere)")
+	offer(g, "log-level", "debug", "info", "warn", "error")
+}
+
+// addSamplingFlags declares the flags that choose episodes, frames and sizes.
+func (c *config) addSamplingFlags(flags *flagSets) {
+	o, g := &c.view, flags.group("Sampling")
+	g.Var(&o.Range, "range", "take source frames A to B-1")
+	g.Var(&o.FPS, "fps", "take the frame nearest to each 1/F seconds")
+	g.Var(&o.Stride, "stride", "take every N-th frame")
+	g.Var(&o.MaxFrames, "max-frames", "take at most N frames, evenly spread")
+	g.StringVar(&o.Sampler, "sampler", o.Sampler, "read --fps, --max-frames and --max-pixels as the loader `NAME` does")
+	g.Var(&o.SourceFPS, "source-fps", "the rate of sources that state none")
+	g.Var(&o.Resize, "resize", "scale the shorter side to N, or the picture to WxH")
+	g.StringVar(&o.Fit, "fit", o.Fit, "`HOW` a picture reaches WxH")
+	g.Var(&o.MaxPixels, "max-pixels", "shrink to at most N pixels")
+	g.Var(&o.Align, "align", "crop to a multiple of N (default 4 in frames/ and videos/, else 1)")
+	g.Var(&o.Limit, "limit", "show only N episodes, chosen by --seed")
+	g.Uint64Var(&o.Seed, "seed", o.Seed, "the seed `N` of --limit and --buckets")
+	g.BoolVar(&o.SkipBad, "skip-bad", false, "leave unreadable episodes out; a listing then opens its videos")
+	offer(g, "sampler", "uniform", "qwen-vl")
+	offer(g, "fit", "crop", "stretch")
+}
+
+func (c *config) addFormatFlags(g *pflag.FlagSet) {
+	o := &c.view
+	g.StringVar(&o.ImageFormat, "image-format", o.ImageFormat, "the `FORMAT` of pictures")
+	g.IntVar(&o.Quality, "quality", o.Quality, "JPEG quality `N`, from 1 to 100")
+	g.StringVar(&o.Codec, "codec", o.Codec, "the `CODEC` of every encoded mp4")
+	g.IntVar(&o.CRF, "crf", o.CRF, "its constant rate factor `N`; lower is better")
+	g.Var(&o.GOP, "gop", "its frames from one keyframe to the next")
+	g.StringVar(&o.Preset, "preset", o.Preset, "its encoder's preset `NAME` (default tuned for speed)")
+	g.Var(&o.DepthFormat, "depth-format", "the format of depth in frames/")
+	g.Var(&o.Bits, "bits", "the least bits of a label's codes; repeatable")
+	g.Var(&o.Step, "step", "the value of one step of a label's codes; repeatable")
+	offer(g, "image-format", "jpg", "png", "npy")
+	offer(g, "codec", "h264", "hevc", "av1")
+	offer(g, "depth-format", "npz", "png16", "png32")
+}
+
+func (c *config) addNamingFlags(g *pflag.FlagSet) {
+	o := &c.view
+	g.Var(&o.FrameName, "frame-name", "the names in flat/, such as img_%05d")
+	g.IntVar(&o.StartNumber, "start-number", o.StartNumber, "number the frames in flat/ from `N`")
+	g.BoolVar(&o.KeepNumbers, "keep-numbers", false, "name the frames in flat/ by their number in the source")
+	g.Var(&o.ClipFrames, "clip-frames", "the length of the clips that are listed")
+	g.StringVar(&o.ClipFormat, "clip-format", o.ClipFormat, "the `FORMAT` that clips/ and buckets/ list")
+	g.Var(&o.Buckets, "buckets", "add buckets/, by a JSON or YAML file")
+	g.Uint64Var(&o.Epoch, "epoch", o.Epoch, "draw the buckets of epoch `N`")
+	g.Var(&o.ShardSize, "shard-size", "add shards/, with N episodes in a shard")
+	g.Var(&o.ShardName, "shard-name", "the names of shards")
+	offer(g, "clip-format", "npy", "mp4")
+}
+
+// addPartFlag declares --part.
+func addPartFlag(flags *flagSets) *dataset.Part {
+	part := new(dataset.Part)
+	flags.own().Var((*partValue)(part), "part", "take share I of N of the episodes, with I from 0; auto reads a Slurm job array's variables")
+	return part
+}

@@ -1,0 +1,57 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// isMountHelperCall recognises how mount(8) runs the program for an fstab line of type
+// fuse.framefs: "framefs SOURCE MOUNTPOINT -o OPTIONS".
+func isMountHelperCall(args []string) bool {
+	return len(args) == 4 && args[2] == "-o" && commands[args[0]] == nil
+}
+
+// genericOptions are those that mount(8) and systemd read themselves, or add to every mount.
+var genericOptions = strings.Fields(`defaults ro rw auto noauto nofail _netdev user users nouser owner group
+	dev nodev suid nosuid exec noexec atime noatime relatime nodiratime async default_permissions comment`)
+
+// mountOptions is the flag -o, which sets other flags.
+type mountOptions struct{ flags *flagSets }
+
+func (o *mountOptions) Type() string   { return "KEY=VALUE,..." }
+func (o *mountOptions) String() string { return "" }
+
+func (o *mountOptions) Set(text string) error {
+	const escapedComma = "\x00" // which no argument can hold
+	for option := range strings.SplitSeq(strings.ReplaceAll(text, `\,`, escapedComma), ",") {
+		if err := o.set(strings.ReplaceAll(option, escapedComma, ",")); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (o *mountOptions) set(option string) error {
+	key, value, hasValue := strings.Cut(option, "=")
+	if key == "" || slices.Contains(genericOptions, key) || strings.HasPrefix(strings.ToLower(key), "x-") {
+		return nil
+	}
+	flag := o.flags.all.Lookup(strings.ReplaceAll(key, "_", "-"))
+	switch {
+	case flag == nil:
+		if near := nearest(key, flagNames(o.flags.all)); near != "" {
+			return fmt.Errorf("unknown option %s; did you mean %s?", key, near)
+		}
+		return fmt.Errorf("unknown option %s; see 'framefs mount --help'", key)
+	case hasValue:
+	case flag.NoOptDefVal == "":
+		return fmt.Errorf("%s needs a value, as in %s=...", key, key)
+	default:
+		value = flag.NoOptDefVal
+	}
+	if err := flag.Value.Set(value); err != nil {
+		return fmt.Errorf("%s: %w", option, err)
+	}
+	return nil
+}

@@ -1,0 +1,62 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"framefs/vfs"
+)
+
+// answerTime is how long a daemon gets to give a file of .framefs/, which costs it no work.
+const answerTime = 5 * time.Second
+
+// A mountInfo is .framefs/mount.json.
+type mountInfo struct {
+	Sources      []string  `json:"sources"`
+	Command      []string  `json:"command"`
+	CacheDir     string    `json:"cache_dir"`
+	Version      string    `json:"version"`
+	Started      time.Time `json:"started"`
+	PID          int       `json:"pid"`
+	PIDNamespace string    `json:"pid_namespace"` // in which PID means the daemon
+}
+
+func newMountInfo(args []string, cacheDir string) mountInfo {
+	info := mountInfo{
+		Command: os.Args, CacheDir: cacheDir, Version: version, Started: time.Now().UTC().Truncate(time.Second),
+		PID: os.Getpid(), PIDNamespace: pidNamespace(),
+	}
+	for _, arg := range args {
+		if _, err := os.Lstat(arg); err == nil {
+			if absolute, err := filepath.Abs(arg); err == nil {
+				arg = absolute
+			}
+		}
+		info.Sources = append(info.Sources, arg)
+	}
+	return info
+}
+
+func pidNamespace() string {
+	name, _ := os.Readlink("/proc/self/ns/pid") // a kernel without namespaces has just the one
+	return name
+}
+
+// readLive reads a file of a mount's .framefs/, and does not wait for ever on a stopped daemon.
+func readLive(dir, name string) ([]byte, error) {
+	var data []byte
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		data, err = os.ReadFile(filepath.Join(dir, vfs.LiveFolder, name))
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return data, err
+	case <-time.After(answerTime):
+		return nil, fmt.Errorf("the daemon has not answered in %v", answerTime)
+	}
+}

@@ -1,0 +1,127 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+
+	"framefs/cache"
+	"framefs/dataset"
+	"framefs/layout"
+	"framefs/render"
+	"framefs/source"
+	"framefs/stats"
+	"framefs/vfs/mountpoint"
+)
+
+// A pipeline is the sources of a command and all that reads them.
+type pipeline struct {
+	sources  dataset.Folder
+	renderer *render.Renderer
+	counters *stats.Counters
+	failures *stats.Failures
+	log      *slog.Logger
+	logFile  *os.File // nil if the log goes to standard error
+}
+
+// open opens the sources that args name. Their faults go to the pipeline's failures, unless
+// c.source.Report is set.
+func (c *config) open(ctx context.Context, args []string) (*pipeline, error) {
+	if err := c.settle(); err != nil {
+		return nil, err
+	}
+	p := &pipeline{counters: new(stats.Counters)}
+	if err := p.openLog(c); err != nil {
+		return nil, err
+	}
+	p.failures = stats.NewFailures(p.counters, p.log)
+
+	var err error
+	p.renderer, err = render.New(render.Options{
+		Threads:   c.cores(),
+		CacheMem:  c.cacheMem.or(cache.DefaultMemoryBudget),
+		CacheDisk: c.cacheDisk.or(func() int64 { return cache.DefaultDiskBudget(c.cacheDir) }),
+		CacheDir:  c.cacheDir,
+		IndexDir:  c.indexDir,
+		Counters:  p.counters,
+		Log:       p.log,
+	})
+	if err != nil {
+		return nil, err
+	}
+	opts := c.source
+	opts.Prober, opts.Counters, opts.Log = p.renderer, p.counters, p.log
+	opts.Records, opts.Disk = p.renderer.Records(), p.renderer.Disk()
+	opts.Manifest.KeepBadRows = opts.Manifest.KeepBadRows || c.view.SkipBad
+	if opts.Report == nil {
+		opts.Report = func(source string, fault error) { p.failures.Add("", source, fault) }
+	}
+	if p.sources, err = source.Open(ctx, args, opts); err != nil {
+		p.close()
+		return nil, err
+	}
+	return p, nil
+}
+
+// settle checks the flags, and makes their paths absolute, since a daemon leaves its folder.
+func (c *config) settle() error {
+	if err := c.view.Validate(); err != nil {
+		return usageError{err}
+	}
+	c.cacheDir = cmp.Or(c.cacheDir, cache.DefaultDir())
+	for _, path := range []*string{&c.cacheDir, &c.indexDir} {
+		if *path == "" {
+			continue
+		}
+		absolute, err := filepath.Abs(*path)
+		if err != nil {
+			return err
+		}
+		*path = absolute
+	}
+	return nil
+}
+
+func (p *pipeline) openLog(c *config) error {
+	if c.logFile != "" {
+		var err error
+		if p.logFile, err = os.OpenFile(c.logFile, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666); err != nil {
+			return fmt.Errorf("--log-file: %w", err)
+		}
+	}
+	out := cmp.Or(p.logFile, os.Stderr)
+	p.log = slog.New(slog.NewTextHandler(out, &slog.HandlerOptions{Level: slog.Level(c.logLevel)}))
+	return nil
+}
+
+// tree returns the views of the sources.
+func (p *pipeline) tree(opts layout.Options) (layout.Dir, error) {
+	opts.Report = p.failures.Add
+	return layout.New(p.sources, opts)
+}
+
+func (p *pipeline) close() { p.renderer.Close() }
+
+// refuseInsideSources fails if dir, which will be written or mounted on, is in a source.
+func refuseInsideSources(what, dir string, args []string) error {
+	for _, path := range localSources(args) {
+		if mountpoint.Within(dir, path) {
+			return usagef("%s %s is inside the source %s; choose a folder outside it", what, dir, path)
+		}
+	}
+	return nil
+}
+
+// localSources returns the real paths of the sources on this machine.
+func localSources(args []string) []string {
+	var paths []string
+	for _, path := range source.Paths(args) {
+		if real, err := mountpoint.Resolve(path); err == nil { // if not, opening the source will tell why
+			paths = append(paths, real)
+		}
+	}
+	return paths
+}

@@ -1,0 +1,99 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"framefs/vfs/mountpoint"
+)
+
+const (
+	// busyTime lets the reads of a process that has just ended drain before a mount is called busy.
+	busyTime = time.Second
+	exitTime = 30 * time.Second
+	pollTime = 10 * time.Millisecond
+
+	holdersShown = 8
+)
+
+func init() {
+	register(command{
+		name:    "unmount",
+		args:    "[FLAGS] MOUNTPOINT",
+		summary: "Unmount, and wait until the daemon has gone",
+		about:   `It also clears a mount whose daemon has died. If the mount is busy, it names who holds it.`,
+		examples: []string{
+			"framefs unmount mnt",
+			"framefs unmount --lazy mnt",
+		},
+		minArgs: 1, maxArgs: 1,
+		setup: func(flags *flagSets) action {
+			lazy := flags.own().BoolP("lazy", "z", false, "unmount even if busy; the daemon serves its last users and then ends")
+			return func(ctx context.Context, args []string) error { return unmount(ctx, args[0], *lazy) }
+		},
+	})
+}
+
+func unmount(ctx context.Context, target string, lazy bool) error {
+	dir, err := mountpoint.Resolve(target)
+	if err != nil {
+		return err
+	}
+	if _, err := mountpoint.At(dir); err != nil {
+		return err
+	}
+	if lazy {
+		return mountpoint.Detach(dir, true)
+	}
+	// The mount may be dead, stopped or another user's, and is then unmounted with no daemon to wait for.
+	var info mountInfo
+	data, err := readLive(dir, infoFile)
+	known := err == nil && json.Unmarshal(data, &info) == nil && info.PIDNamespace == pidNamespace()
+	if mountpoint.IsDeadError(err) {
+		return mountpoint.Detach(dir, true)
+	}
+
+	poll(ctx, busyTime, func() bool {
+		err = mountpoint.Detach(dir, false)
+		return !errors.Is(err, mountpoint.ErrBusy)
+	})
+	if errors.Is(err, mountpoint.ErrBusy) {
+		return busyError(dir)
+	}
+	if err == nil && known && !poll(ctx, exitTime, func() bool { return hasEnded(info.PID) }) {
+		return fmt.Errorf("%s is unmounted, but its daemon still runs, perhaps for a container; stop that, or run 'kill %d'", dir, info.PID)
+	}
+	return err
+}
+
+func busyError(dir string) error {
+	holders := mountpoint.Holders(dir)
+	if len(holders) == 0 {
+		holders = []string{"a process of another user, or a mount below it, holds it"}
+	}
+	if more := len(holders) - holdersShown; more > 0 {
+		holders = append(holders[:holdersShown], fmt.Sprintf("and %d more", more))
+	}
+	return fmt.Errorf("%s is busy: %s; end that use, or add --lazy", dir, strings.Join(holders, ", "))
+}
+
+// poll reports whether done became true in time.
+func poll(ctx context.Context, limit time.Duration, done func() bool) bool {
+	for start := time.Now(); !done(); time.Sleep(pollTime) {
+		if time.Since(start) > limit || ctx.Err() != nil {
+			return false
+		}
+	}
+	return true
+}
+
+// hasEnded counts a zombie as ended, since in a container there may be nobody to reap it.
+func hasEnded(pid int) bool {
+	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
+	return err != nil || strings.Contains(string(status), "\nState:\tZ")
+}
