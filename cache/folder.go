@@ -78,7 +78,9 @@ func (f folder) replace(path string, content io.Reader) error {
 	}
 	_, err = io.Copy(file, content)
 	if err = cmp.Or(err, file.Close()); err == nil {
-		err = os.Rename(file.Name(), path)
+		if err = os.Rename(file.Name(), path); errors.Is(err, fs.ErrNotExist) {
+			return nil // deleted just before it was done, which is no worse than just after
+		}
 	}
 	if err != nil {
 		_ = os.Remove(file.Name())

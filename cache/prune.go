@@ -40,49 +40,68 @@ func (u Usage) Bytes() int64 {
 // Measure counts what framefs wrote in dir. A missing dir holds nothing.
 func Measure(dir string) (Usage, error) {
 	var u Usage
-	err := walk(dir, func(area, path string, info fs.FileInfo) error {
+	err := walk(dir, func(area, _ string, info fs.FileInfo) error {
 		if !info.IsDir() {
-			u.add(area, info)
+			u.of(area, info).add(info)
 		}
 		return nil
 	})
 	return u, err
 }
 
-// Prune removes what framefs wrote in dir and has not used since before, and returns what it
-// removed. It is safe while mounts use the folder.
-func Prune(dir string, before time.Time) (Usage, error) {
+// PruneOptions says what Prune spares. With none set it removes all rendered files and leftovers.
+type PruneOptions struct {
+	KeepBytes int64         // spare this much of the rendered files that were used last
+	KeepAge   time.Duration // spare what was used, or for a record written, within this time
+	All       bool          // do not spare records and known sizes
+}
+
+// Prune removes files that framefs wrote in dir, and returns what it removed. It is safe while
+// mounts use the folder.
+func Prune(dir string, opts PruneOptions) (Usage, error) {
+	// An error here comes again in the walk.
+	files, total, _ := listData(filepath.Join(dir, dataArea))
+	spared := map[string]bool{}
+	for _, f := range files {
+		spared[f.name] = total <= opts.KeepBytes
+		total -= f.size
+	}
 	var u Usage
 	err := walk(dir, func(area, path string, info fs.FileInfo) error {
-		if info.IsDir() {
+		switch amount := u.of(area, info); {
+		case info.IsDir():
 			_ = os.Remove(path) // fails unless it is empty
-			return nil
+		case opts.KeepAge > 0 && time.Since(info.ModTime()) < opts.KeepAge:
+		case amount == &u.Rendered && spared[info.Name()]:
+		case (amount == &u.Records || amount == &u.Sizes) && !opts.All:
+		default:
+			if err := os.Remove(path); err != nil {
+				return err
+			}
+			amount.add(info)
 		}
-		if !info.ModTime().Before(before) {
-			return nil
-		}
-		err := os.Remove(path)
-		if err == nil {
-			u.add(area, info)
-		}
-		return err
+		return nil
 	})
 	return u, err
 }
 
-func (u *Usage) add(area string, info fs.FileInfo) {
-	amount := &u.Leftovers
+// of returns the amount that a file counts towards.
+func (u *Usage) of(area string, info fs.FileInfo) *Amount {
 	switch {
 	case strings.HasSuffix(info.Name(), tempSuffix):
 	case area == dataArea:
-		amount = &u.Rendered
+		return &u.Rendered
 	case area == sizeArea:
-		amount = &u.Sizes
+		return &u.Sizes
 	case area == recordArea:
-		amount = &u.Records
+		return &u.Records
 	}
-	amount.Files++
-	amount.Bytes += info.Size()
+	return &u.Leftovers
+}
+
+func (a *Amount) add(info fs.FileInfo) {
+	a.Files++
+	a.Bytes += info.Size()
 }
 
 // walk visits framefs's files in a cache folder, and each of its subfolders after the files in

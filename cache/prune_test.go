@@ -30,11 +30,20 @@ func TestPruneRemovesOnlyWhatFramefsWrote(t *testing.T) {
 	if held.Bytes() != ours || held.Rendered != (Amount{2, d.Bytes()}) || held.Records.Files != 1 || held.Leftovers.Files != 1 {
 		t.Errorf("measured %+v, want %d bytes in all", held, ours)
 	}
-	if removed := must(Prune(dir, time.Now().Add(-time.Hour))); removed != (Usage{}) {
-		t.Errorf("removed %+v, though all was used in the last hour", removed)
-	}
-	if removed := must(Prune(dir, time.Now().Add(time.Second))); removed != held {
-		t.Errorf("removed %+v of %+v", removed, held)
+	check(os.Chtimes(d.largePath(idOf(d.build, "0")), time.Time{}, time.Now().Add(-time.Minute)))
+	pack := Amount{1, 10 * smallSize}
+	for _, step := range []struct {
+		opts PruneOptions
+		want Usage
+	}{
+		{PruneOptions{KeepAge: time.Hour, All: true}, Usage{}},
+		{PruneOptions{KeepBytes: pack.Bytes}, Usage{Rendered: Amount{1, d.Bytes() - pack.Bytes}, Leftovers: held.Leftovers}},
+		{PruneOptions{}, Usage{Rendered: pack}},
+		{PruneOptions{All: true}, Usage{Sizes: held.Sizes, Records: held.Records}},
+	} {
+		if removed := must(Prune(dir, step.opts)); removed != step.want {
+			t.Errorf("%+v removed %+v, want %+v", step.opts, removed, step.want)
+		}
 	}
 	if left, _ := filesIn(dir); !slices.Equal(left, theirs) {
 		t.Errorf("left %q, want %q", left, theirs)

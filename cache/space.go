@@ -64,7 +64,8 @@ func (s *space) recount() {
 // sweep counts the files and removes the oldest, to make room for n bytes and a new grant. The
 // caller holds s.mu.
 func (s *space) sweep(n int64) {
-	files, used := s.list()
+	files, used, err := listData(s.dataPath(""))
+	s.warnUnlessMissing(err)
 	s.limit, s.counted = s.budget, time.Now()
 	if free, total, err := s.disk(s.dir); err == nil && total > 0 {
 		s.limit = max(0, min(s.budget, used+free-total/10))
@@ -90,10 +91,9 @@ type dataFile struct {
 	size, used int64 // used is the mtime
 }
 
-// list returns the rendered files, the least recently used first, and their total size.
-func (s *space) list() (files []dataFile, total int64) {
-	entries, err := os.ReadDir(s.dataPath(""))
-	s.warnUnlessMissing(err)
+// listData returns the rendered files, the least recently used first, and their total size.
+func listData(dir string) (files []dataFile, total int64, err error) {
+	entries, err := os.ReadDir(dir)
 	for _, e := range entries {
 		if !e.Type().IsRegular() || !ourName.MatchString(e.Name()) {
 			continue
@@ -104,7 +104,7 @@ func (s *space) list() (files []dataFile, total int64) {
 		}
 	}
 	slices.SortFunc(files, func(a, b dataFile) int { return cmp.Compare(a.used, b.used) })
-	return files, total
+	return files, total, err
 }
 
 func (f folder) dataPath(name string) string { return filepath.Join(f.dir, dataArea, name) }
