@@ -3,6 +3,7 @@ package cache
 import (
 	"bytes"
 	"context"
+	"errors"
 	"io"
 	"io/fs"
 	"log/slog"
@@ -103,7 +104,7 @@ func readLarge(d *Disk, key string) ([]byte, error) {
 		}
 		n, err := f.ReadAt(piece, int64(len(all)))
 		f.Close()
-		if all = append(all, piece[:n]...); err == io.EOF {
+		if all = append(all, piece[:n]...); errors.Is(err, io.EOF) {
 			return all, nil
 		} else if err != nil {
 			return all, err
