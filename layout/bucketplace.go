@@ -54,12 +54,19 @@ func (b *buckets) place(ctx context.Context, rows dataset.Rows, row int) (bucket
 	return b.Buckets.config.Place(video, row, b.Seed, b.Epoch), video.Frames, nil
 }
 
+// maxStatedFrames is about a week of video. A greater num_frames is not believed: sampling it by time
+// would take the memory of all those frames' numbers.
+const maxStatedFrames = 1 << 24
+
 // measure describes a row's first camera after the view flags. It believes what the manifest states,
 // and opens the video only for the rest, or for --skip-bad.
 func (b *buckets) measure(ctx context.Context, rows dataset.Rows, row int) (video bucket.Video, source string, err error) {
 	stated, err := rows.Stated(ctx, row)
 	if err != nil {
 		return video, "", err
+	}
+	if stated.Frames > maxStatedFrames {
+		stated.Frames = 0
 	}
 	video = bucket.Video(stated)
 	usesRate := video.Frames != 1 && (b.Buckets.config.UsesRate() || b.FPS != 0 || b.Sampler == samplerQwenVL)
