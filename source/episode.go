@@ -33,10 +33,10 @@ func (n *node) loaded(ctx context.Context, g *generation) (loaded, error) {
 		switch {
 		case err == nil:
 			return loaded{episode: n.finish(*episode, entry), extras: episode.Extras}, nil
-		case mayPass(err):
+		case dataset.MayPass(err):
 			return loaded{}, err
 		}
-		return loaded{err: hideNotExist(err)}, nil
+		return loaded{err: dataset.Existing(err)}, nil
 	})
 }
 
@@ -49,6 +49,7 @@ func (n *node) finish(episode dataset.Episode, entry dataset.Entry) *dataset.Epi
 	if episode.ModTime.IsZero() {
 		episode.ModTime = entry.ModTime
 	}
+	episode.Calibration = n.calibrator.of(&episode)
 	episode.Extras = slices.Clone(episode.Extras)
 	for i, extra := range episode.Extras {
 		episode.Extras[i] = n.extra(extra.Name).live(extra)

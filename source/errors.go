@@ -28,31 +28,10 @@ func explain(at store.Location, err error) error {
 	return err
 }
 
-// hideNotExist keeps a file that something lacks from passing for the absence of the thing itself.
-func hideNotExist(err error) error {
-	if errors.Is(err, fs.ErrNotExist) {
-		return errors.New(err.Error())
-	}
-	return err
-}
-
-// mayPass reports whether an error says nothing of the data, so that trying again may help.
-func mayPass(err error) bool {
-	for _, passing := range []error{
-		dataset.ErrChanged, dataset.ErrUnavailable, context.Canceled, context.DeadlineExceeded,
-		syscall.EMFILE, syscall.ENFILE,
-	} {
-		if errors.Is(err, passing) {
-			return true
-		}
-	}
-	return false
-}
-
 // orBadEpisode turns the failure to tell what a folder is into an episode that fails to load. The
 // folder then keeps its place in listings, and is skipped and reported as any bad episode is.
 func orBadEpisode(entry dataset.Entry, err error) (dataset.Entry, error) {
-	if err == nil || mayPass(err) || errors.Is(err, fs.ErrNotExist) {
+	if err == nil || dataset.MayPass(err) || errors.Is(err, fs.ErrNotExist) {
 		return entry, err
 	}
 	return badEpisode(err), nil

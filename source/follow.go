@@ -19,9 +19,10 @@ const (
 // A follower turns snapshots into folders and episodes that keep up with their sources. They are
 // only paths: each use finds the snapshot again in the current generation.
 type follower struct {
-	clock   clock
-	report  func(source string, fault error)
-	current atomic.Pointer[generation]
+	clock      clock
+	report     func(source string, fault error)
+	calibrator calibrator
+	current    atomic.Pointer[generation]
 }
 
 // A generation holds what was found between two ticks of the clock.
@@ -39,7 +40,7 @@ type loaded struct {
 }
 
 func newFollower(clock clock, report func(string, error)) *follower {
-	return &follower{clock: clock, report: report}
+	return &follower{clock: clock, report: report, calibrator: newCalibrator(report)}
 }
 
 func (f *follower) generation() *generation {

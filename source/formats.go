@@ -4,11 +4,16 @@ import (
 	"framefs/dataset"
 	"framefs/decode/arrays"
 	"framefs/source/format"
+	"framefs/source/images"
+	"framefs/source/internal/track"
 	"framefs/source/lerobot"
 	"framefs/source/manifest"
 	"framefs/source/memo"
+	"framefs/source/raw"
 	"framefs/source/s3"
 	"framefs/source/store"
+	"framefs/source/tensor"
+	"framefs/source/unified"
 	"framefs/source/webdataset"
 )
 
@@ -29,10 +34,12 @@ func newFormats(env format.Env, opts Options) (formats, error) {
 	if err != nil {
 		return formats{}, usageError{err}
 	}
+	tracks := track.NewReader(env, reader)
 	return formats{
-		folders:   []format.Folder{lerobot.New(env, reader)},
+		folders:   []format.Folder{lerobot.New(env, reader), unified.New(tracks), raw.New(tracks), images.New(tracks)},
 		archives:  []format.File{webdataset.New(env, opts.Records, opts.Disk)},
 		manifests: []format.File{manifests},
+		twins:     []format.Twin{tensor.New(reader)},
 	}, nil
 }
 

@@ -107,7 +107,7 @@ func (s *scanner) folder(ctx context.Context, at store.Location, plain bool) (da
 	if !plain {
 		for _, f := range s.formats.folders {
 			if entry, ok, err := f.Recognize(ctx, c.dir); ok || err != nil {
-				return entry, hideNotExist(err)
+				return entry, dataset.Existing(err)
 			}
 		}
 	}
@@ -152,5 +152,5 @@ func open(ctx context.Context, kept *memo.Cache[place, opened], f format.File, a
 			}
 			return opened{fileID: id, folder: folder, names: top.Len()}, nil
 		})
-	return o.folder, hideNotExist(err)
+	return o.folder, dataset.Existing(err)
 }

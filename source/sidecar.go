@@ -48,7 +48,7 @@ func guessSidecar(folder store.Location, stem, ext string) (dataset.File, error)
 	for _, ext := range []string{ext, strings.ToUpper(ext), strings.ToUpper(ext[:1]) + ext[1:]} {
 		// A bucket that may not be listed denies the keys that it lacks.
 		file, err := folder.Join(stem + "." + ext).File()
-		if err == nil || mayPass(err) && !errors.Is(err, fs.ErrPermission) {
+		if err == nil || dataset.MayPass(err) && !errors.Is(err, fs.ErrPermission) {
 			return file, err
 		}
 	}

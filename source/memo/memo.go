@@ -11,20 +11,23 @@ import (
 // A Cache holds the values that were used last. It never holds an error. It is safe for concurrent
 // use.
 type Cache[K comparable, V any] struct {
-	cost    func(V) int
-	maxCost int
-	values  *cache.LRU[K, V]
-	flight  cache.Flight[K, V]
+	cost   func(V) int
+	share  int
+	values *cache.LRU[K, V]
+	flight cache.Flight[K, V]
 }
 
-// keepLast is how many values fit whatever they cost, so that a few huge ones that are used in turn
-// are not loaded again at every use.
-const keepLast = 8
+// A few large values that are used in turn must not be loaded again at every use. So a value counts
+// for no more than its share among keepLast, unless that is under a maxDiscount-th of its cost.
+const (
+	keepLast    = 8
+	maxDiscount = 16
+)
 
 // New returns a Cache whose values together cost at most budget, in any unit, unless it holds only
-// a few.
+// a few large ones.
 func New[K comparable, V any](budget int, cost func(V) int) *Cache[K, V] {
-	return &Cache[K, V]{cost: cost, maxCost: budget / keepLast, values: cache.NewLRU[K, V](int64(budget), nil)}
+	return &Cache[K, V]{cost: cost, share: budget / keepLast, values: cache.NewLRU[K, V](int64(budget), nil)}
 }
 
 // Get returns the value of key, and calls load for it unless it is held or already being loaded.
@@ -47,7 +50,8 @@ func (c *Cache[K, V]) Refresh(ctx context.Context, key K, fresh func(V) bool, lo
 			c.values.Remove(key)
 			return value, err
 		}
-		c.values.Add(key, value, int64(max(1, min(c.cost(value), c.maxCost))))
+		cost := c.cost(value)
+		c.values.Add(key, value, int64(max(1, min(cost, c.share), cost/maxDiscount)))
 		return value, nil
 	})
 }

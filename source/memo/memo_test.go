@@ -30,8 +30,10 @@ func TestLoadsOnceWithinItsBudget(t *testing.T) {
 	expect(0, 10, 10)
 	expect(1, 11, 10)
 	expect(11, 11, 10) // each pushes out the next
-	expect(keepLast, keepLast, 5000)
-	expect(0, keepLast, 5000)
+	expect(keepLast, keepLast, 150)
+	expect(0, keepLast, 150)
+	expect(2, 2, 5000)
+	expect(2, 2, 5000)
 }
 
 func TestKeepsNeitherErrorsNorStaleValues(t *testing.T) {

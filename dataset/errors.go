@@ -1,0 +1,30 @@
+package dataset
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"syscall"
+)
+
+// MayPass reports whether err says nothing of the data, so that trying again may help. Such an error
+// is never remembered, and makes no episode a bad one.
+func MayPass(err error) bool {
+	for _, passing := range []error{
+		ErrChanged, ErrUnavailable, context.Canceled, context.DeadlineExceeded, syscall.EMFILE, syscall.ENFILE,
+	} {
+		if errors.Is(err, passing) {
+			return true
+		}
+	}
+	return false
+}
+
+// Existing is for the failure of something that is listed. If the cause is a missing file, it keeps
+// the words but not the identity, which would say that the listed name does not exist.
+func Existing(err error) error {
+	if errors.Is(err, fs.ErrNotExist) {
+		return errors.New(err.Error())
+	}
+	return err
+}

@@ -1,0 +1,62 @@
+package track
+
+import (
+	"context"
+	"image"
+	"image/color"
+	_ "image/jpeg" // for image.DecodeConfig, as are the others
+	_ "image/png"
+	"io"
+
+	_ "golang.org/x/image/bmp"
+	_ "golang.org/x/image/tiff"
+	_ "golang.org/x/image/webp"
+
+	"framefs/dataset"
+)
+
+// A Header is what the start of an image file says.
+type Header struct {
+	Format string // "jpeg", "png", ...
+	Size   image.Point
+	// IsLabel is set for a palette or 16 bits a sample, which hold classes and depth, not pictures.
+	IsLabel bool
+}
+
+// ReadHeader decodes no picture.
+func ReadHeader(ctx context.Context, file dataset.File) (Header, error) {
+	r, err := file.Open(ctx)
+	if err != nil {
+		return Header{}, err
+	}
+	defer r.Close()
+	// The limit bounds what a TIFF makes the decoder buffer on the way to its directory.
+	const maxHeader = 64 << 20
+	config, format, err := image.DecodeConfig(io.NewSectionReader(r, 0, min(file.Size, maxHeader)))
+	if err != nil {
+		return Header{}, err
+	}
+	model := config.ColorModel
+	_, isPalette := model.(color.Palette)
+	return Header{
+		Format:  format,
+		Size:    image.Pt(config.Width, config.Height),
+		IsLabel: isPalette && format != "bmp" || model == color.Gray16Model || model == color.RGBA64Model || model == color.NRGBA64Model,
+	}, nil
+}
+
+// isPlainPicture reports whether the first of a camera's images is already what framefs would make of
+// it: in the format of its extension, of 8-bit samples, and not on its side.
+func isPlainPicture(ctx context.Context, in input, ext string, rgb *dataset.Pictures) bool {
+	if rgb == nil || rgb.Still == nil {
+		return false
+	}
+	for i := range min(in.frames, in.Sequence.firstFile()+sizeTries) {
+		if file, err := in.files.At(ctx, i); err != nil {
+			continue
+		} else if h, err := ReadHeader(ctx, file); err == nil {
+			return h == Header{Format: map[string]string{"jpg": "jpeg", "png": "png"}[ext], Size: image.Pt(rgb.Width, rgb.Height)}
+		}
+	}
+	return false
+}

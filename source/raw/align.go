@@ -1,0 +1,80 @@
+package raw
+
+import (
+	"slices"
+
+	"framefs/dataset"
+	"framefs/source/internal/track"
+)
+
+// The tracks of a camera belong together by position, whatever their numbers: a recorder may start
+// anywhere and skip some. But where one track lacks a frame that the others have, position would put
+// all its later frames out of step. It gets a gap there instead.
+
+// alignByNumber gives each numbered track the numbers of its camera's longest, if its own are among
+// them. It returns the suspicious holes that remain.
+func alignByNumber(plan track.Plan) (faults []error) {
+	for _, camera := range plan.Cameras {
+		sequences := sequencesOf(plan, camera)
+		if len(sequences) == 0 {
+			continue
+		}
+		longest := slices.MaxFunc(sequences, func(a, b *track.Sequence) int { return a.Len() - b.Len() })
+		numbers := longest.Numbers()
+		for _, s := range sequences {
+			s.Spread(numbers)
+		}
+		if number, ok := loneHole(numbers); ok {
+			faults = append(faults, longest.Missing(number))
+		}
+	}
+	return faults
+}
+
+// loneHole returns the first number that is skipped, if most numbers follow each other and the others
+// skip only one.
+func loneHole(numbers []track.Number) (hole uint64, ok bool) {
+	holes := 0
+	for i := len(numbers) - 1; i > 0; i-- {
+		switch numbers[i].Whole - numbers[i-1].Whole {
+		case 1:
+		case 2:
+			hole, holes = numbers[i].Whole-1, holes+1
+		default:
+			return 0, false
+		}
+	}
+	return hole, holes > 0 && 2*holes < len(numbers)-1
+}
+
+// alignByCount makes gaps in a numbered track whose numbers span as many frames as a video or a stack
+// of its camera has. It reports whether it made any.
+func alignByCount(plan track.Plan, episode *dataset.Episode) (changed bool) {
+	for _, camera := range episode.Cameras {
+		lengths := []int{track.Length(camera)}
+		for _, label := range camera.Labels {
+			lengths = append(lengths, label.Frames)
+		}
+		if camera.Lowdim != nil {
+			lengths = append(lengths, camera.Lowdim.Frames)
+		}
+		frames := slices.Max(lengths)
+		for _, s := range sequencesOf(plan, camera.Name) {
+			numbers := s.Numbers()
+			first, last := numbers[0].Whole, numbers[len(numbers)-1].Whole
+			if s.Len() < frames && last-first+1 == uint64(frames) && s.Spread(track.Count(first, frames)) {
+				changed = true
+			}
+		}
+	}
+	return changed
+}
+
+func sequencesOf(plan track.Plan, camera string) (sequences []*track.Sequence) {
+	for _, spec := range plan.Tracks {
+		if spec.Camera == camera && spec.Sequence != nil {
+			sequences = append(sequences, spec.Sequence)
+		}
+	}
+	return sequences
+}
