@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"regexp"
-	"slices"
 	"strings"
 )
 
@@ -46,8 +45,6 @@ func parseObject(text []byte) (*object, error) {
 	return o, nil
 }
 
-func (o *object) has(key string) bool { return slices.Contains(o.keys, key) }
-
 func (o *object) set(key string, value any) {
 	if o.values == nil {
 		o.values = map[string]any{}
@@ -56,11 +53,6 @@ func (o *object) set(key string, value any) {
 		o.keys = append(o.keys, key)
 	}
 	o.values[key] = value
-}
-
-func (o *object) remove(key string) {
-	o.keys = slices.DeleteFunc(o.keys, func(k string) bool { return k == key })
-	delete(o.values, key)
 }
 
 // get decodes a value that is as it was written, and reports whether it is there and fits into.
