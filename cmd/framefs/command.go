@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"maps"
 	"os"
@@ -78,6 +79,11 @@ func dispatch(ctx context.Context, args []string) error {
 	}
 	name, rest := args[0], args[1:]
 	switch {
+	case name == completeRequest:
+		for _, word := range complete(rest) {
+			fmt.Println(word)
+		}
+		return nil
 	case isMountHelperCall(args):
 		name, rest = "mount", args
 	case name == "-h" || name == "--help":

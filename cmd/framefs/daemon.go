@@ -52,7 +52,7 @@ func startDaemon(ctx context.Context, dir string, stdin *os.File) (*exec.Cmd, er
 	said, err := bufio.NewReader(stderr).ReadString(readyMark)
 	fmt.Fprint(os.Stderr, strings.TrimSuffix(said, string(readyMark)))
 	if err == nil {
-		return cmd, ctx.Err()
+		return cmd, nil
 	}
 	err = cmd.Wait()
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.Exited() {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"log/slog"
 	"runtime"
 
@@ -45,12 +46,10 @@ func newViewConfig(flags *flagSets, view layout.View) *config {
 	return c
 }
 
-func (c *config) cores() int {
-	if c.threads > 0 {
-		return int(c.threads)
-	}
-	return runtime.GOMAXPROCS(0)
-}
+func (c *config) cores() int { return coresOr(c.threads) }
+
+// coresOr is the number of cores, or the flag --threads if that was given.
+func coresOr(threads layout.Count) int { return cmp.Or(int(threads), runtime.GOMAXPROCS(0)) }
 
 func (c *config) addSourceFlags(g *pflag.FlagSet) {
 	m := &c.source.Manifest

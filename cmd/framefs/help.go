@@ -9,7 +9,7 @@ import (
 
 const (
 	tagline     = "mount video and robotics datasets as frames or fast-seeking videos, made when they are read"
-	exitMeaning = "Exit status: 0 done, 1 failed, 2 wrong usage."
+	exitMeaning = "0 done, 1 failed, 2 wrong usage."
 	helpWidth   = 100
 )
 
@@ -42,7 +42,7 @@ func printOverview(w io.Writer) {
 		fmt.Fprintf(w, "  %-11s %s\n", name, commands[name].summary)
 	}
 	printExamples(w, []string{"framefs mount videos/ mnt", "ls mnt/frames", "framefs unmount mnt"})
-	fmt.Fprintf(w, "\n'framefs COMMAND --help' shows a command's flags. %s\n", exitMeaning)
+	fmt.Fprintf(w, "\n'framefs COMMAND --help' shows a command's flags. Exit status: %s\n", exitMeaning)
 }
 
 func (c *command) printHelp(w io.Writer) {

@@ -37,13 +37,16 @@ func main() {
 
 // untilSignal returns a context that ends at the first request to stop. A second one kills.
 func untilSignal() context.Context {
-	signals := []os.Signal{syscall.SIGINT, syscall.SIGTERM}
-	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
-		signals = append(signals, syscall.SIGHUP)
-	}
-	ctx, stop := signal.NotifyContext(context.Background(), signals...)
+	ctx, stop := signal.NotifyContext(context.Background(), stopSignals()...)
 	context.AfterFunc(ctx, stop)
 	return ctx
+}
+
+func stopSignals() []os.Signal {
+	if signal.Ignored(syscall.SIGHUP) { // as it is under nohup
+		return []os.Signal{syscall.SIGINT, syscall.SIGTERM}
+	}
+	return []os.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP}
 }
 
 // report prints an error, and returns the exit status for it.

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -59,4 +60,12 @@ func readLive(dir, name string) ([]byte, error) {
 	case <-time.After(answerTime):
 		return nil, fmt.Errorf("the daemon has not answered in %v", answerTime)
 	}
+}
+
+func readLiveJSON(dir, name string, into any) error {
+	data, err := readLive(dir, name)
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(data, into)
 }

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -52,8 +51,8 @@ func unmount(ctx context.Context, target string, lazy bool) error {
 	}
 	// The mount may be dead, stopped or another user's, and is then unmounted with no daemon to wait for.
 	var info mountInfo
-	data, err := readLive(dir, infoFile)
-	known := err == nil && json.Unmarshal(data, &info) == nil && info.PIDNamespace == pidNamespace()
+	err = readLiveJSON(dir, infoFile, &info)
+	known := err == nil && info.PIDNamespace == pidNamespace()
 	if mountpoint.IsDeadError(err) {
 		return mountpoint.Detach(dir, true)
 	}

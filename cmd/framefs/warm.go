@@ -1,0 +1,124 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"framefs/internal/progress"
+	"framefs/layout"
+	"framefs/vfs/mountpoint"
+)
+
+func init() {
+	register(command{
+		name:    "warm",
+		args:    "[FLAGS] PATH...",
+		summary: "Render folders of a live mount into the cache",
+		about: `Each folder is read in order, which is the fastest way to make its files. What exceeds the mount's
+--cache-mem and --cache-disk is dropped again, but its size stays known.`,
+		examples: []string{"framefs warm mnt/frames/train", "framefs warm mnt/videos/*/rgb"},
+		minArgs:  1, maxArgs: many,
+		setup: func(flags *flagSets) action {
+			var threads layout.Count
+			flags.own().Var(&threads, "threads", "folders to read at once (default the number of cores)")
+			return func(ctx context.Context, args []string) error { return warm(ctx, args, coresOr(threads)) }
+		},
+	})
+}
+
+type warmer struct {
+	meter         *progress.Meter
+	readers       errgroup.Group
+	files, failed atomic.Int64
+}
+
+func warm(ctx context.Context, paths []string, threads int) error {
+	isDir := make([]bool, len(paths))
+	for i, path := range paths {
+		real, err := mountpoint.Resolve(path)
+		if err != nil {
+			return err
+		}
+		if _, err := mountpoint.Containing(real); err != nil {
+			return err
+		}
+		info, err := os.Stat(path)
+		if err != nil {
+			return err
+		}
+		isDir[i] = info.IsDir()
+	}
+
+	start := time.Now()
+	w := &warmer{meter: progress.Start(os.Stderr, "warm", "files", len(paths))}
+	w.readers.SetLimit(threads)
+	for i, path := range paths {
+		w.readers.Go(func() error {
+			w.visit(ctx, path, isDir[i], 1)
+			return nil
+		})
+	}
+	_ = w.readers.Wait() // failures are counted
+	w.meter.Stop()
+
+	fmt.Printf("Warmed %s in %v.\n", plural(int(w.files.Load()), "file"), time.Since(start).Round(time.Second/10))
+	if n := w.failed.Load(); n > 0 {
+		return fmt.Errorf("%s failed; the mount's .framefs/%s has the causes", plural(int(n), "path"), errorsFile)
+	}
+	return ctx.Err()
+}
+
+// visit renders all that is at path, which stands for a share of the work.
+func (w *warmer) visit(ctx context.Context, path string, isDir bool, share float64) {
+	if !isDir {
+		w.note(touch(path), share)
+		return
+	}
+	entries, err := os.ReadDir(path)
+	if err != nil {
+		w.note(err, share)
+		return
+	}
+	if len(entries) == 0 {
+		w.meter.Advance(share, 0)
+	}
+	for _, entry := range entries {
+		if ctx.Err() != nil {
+			return
+		}
+		visit := func() { w.visit(ctx, filepath.Join(path, entry.Name()), entry.IsDir(), share/float64(len(entries))) }
+		if !entry.IsDir() || !w.readers.TryGo(func() error { visit(); return nil }) {
+			visit()
+		}
+	}
+}
+
+func (w *warmer) note(err error, share float64) {
+	w.meter.Advance(share, 1)
+	if err != nil {
+		w.failed.Add(1)
+		w.meter.Printf("framefs: %v", err)
+		return
+	}
+	w.files.Add(1)
+}
+
+// touch reads the start of a file. A stat would not render one whose size is known.
+func touch(path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	if _, err := file.Read(make([]byte, 1)); err != io.EOF {
+		return err
+	}
+	return nil
+}
