@@ -42,3 +42,13 @@ func (r sectionReader) Prefetch(offset, length int64) {
 		whole.Prefetch(start+offset, min(length, size-offset))
 	}
 }
+
+// ETag stands for the section's bytes if the whole file has one, and is otherwise "".
+func (r sectionReader) ETag() string {
+	whole, ok := r.whole.(interface{ ETag() string })
+	if !ok || whole.ETag() == "" {
+		return ""
+	}
+	_, start, _ := r.Outer()
+	return fmt.Sprintf("%s @%d", whole.ETag(), start)
+}
