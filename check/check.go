@@ -5,6 +5,7 @@ package check
 import (
 	"cmp"
 	"context"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -50,77 +51,96 @@ type Decoder interface {
 	Still(ctx context.Context, pictures *dataset.Pictures, frame int) error
 }
 
-// A Checker makes one check. Only Prober and Threads are required.
+// A Checker makes one check: call Plan, then Run.
 type Checker struct {
-	Prober  dataset.Prober
-	Decoder Decoder // makes the check deep
-	Threads int
-	// Wants picks the paths to check, so that several machines can share the work.
-	Wants func(path string) bool
-	// Checked is called after each episode, from any goroutine.
-	Checked func()
+	Decoder Decoder // makes the check deep, if set
+	Part    dataset.Part
+
+	subjects        []*subject
+	episodes, files int // that the walk has met, in any part
 
 	mu     sync.Mutex
 	report Report
-	faults []Finding
+	faults map[string]Finding // by message; the zero Finding if it is another part's
 }
 
 // Fault takes the faults that the sources tell of while they are read. It is safe for concurrent use.
 func (c *Checker) Fault(source string, fault error) {
-	if c.wants(path.Base(source)) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.faults == nil {
+		c.faults = map[string]Finding{}
+	}
+	if _, known := c.faults[fault.Error()]; !known {
+		c.faults[fault.Error()] = Finding{Source: source, Kind: Damaged, Message: fault.Error()}
+	}
+}
+
+// Plan finds the episodes and files below root that belong to the part, and returns their number.
+// It opens no video.
+func (c *Checker) Plan(ctx context.Context, root dataset.Folder) (int, error) {
+	err := c.walk(ctx, root, "")
+	if !c.Part.Has(0) { // every part walks all folders, so what that shows is left to the first
 		c.mu.Lock()
 		defer c.mu.Unlock()
-		c.faults = append(c.faults, Finding{Source: source, Kind: Damaged, Message: fault.Error()})
+		for message := range c.faults {
+			c.faults[message] = Finding{}
+		}
 	}
+	return len(c.subjects), cmp.Or(ctx.Err(), err)
 }
 
-func (c *Checker) wants(path string) bool { return c.Wants == nil || c.Wants(path) }
-
-// Run checks everything below root. It fails only if root cannot be listed or ctx ends. The findings
-// are in the order of their paths.
-func (c *Checker) Run(ctx context.Context, root dataset.Folder) (Report, error) {
-	var work errgroup.Group
-	work.SetLimit(c.Threads)
-	err := c.walk(ctx, &work, root, "")
-	_ = work.Wait() // what fails is a finding
-	if err = cmp.Or(ctx.Err(), err); err != nil {
-		return Report{}, err
-	}
-
-	// An episode's faults come both ways, and only its own findings have its path.
-	told := map[string]bool{}
-	for _, f := range c.report.Findings {
-		told[f.Message] = true
-	}
-	faults := slices.DeleteFunc(c.faults, func(f Finding) bool { return told[f.Message] })
-	slices.SortFunc(faults, func(a, b Finding) int { return strings.Compare(a.Message, b.Message) })
-	c.report.Findings = append(append([]Finding{}, faults...), c.report.Findings...)
-	slices.SortStableFunc(c.report.Findings, func(a, b Finding) int { return strings.Compare(a.Path, b.Path) })
-	return c.report, nil
-}
-
-func (c *Checker) walk(ctx context.Context, work *errgroup.Group, folder dataset.Folder, at string) error {
+func (c *Checker) walk(ctx context.Context, folder dataset.Folder, at string) error {
 	listing, err := folder.List(ctx)
 	for i := 0; err == nil && i < listing.Len() && ctx.Err() == nil; i++ {
 		item := listing.At(i)
 		s := &subject{Checker: c, path: path.Join(at, item.Name)}
-		if !item.Dir && !c.wants(s.path) {
-			continue
+		if s.entry, s.err = folder.Lookup(ctx, item.Name); s.err == nil && s.entry.Folder != nil {
+			if s.err = c.walk(ctx, s.entry.Folder, s.path); s.err == nil {
+				continue
+			}
 		}
-		entry, err := folder.Lookup(ctx, item.Name)
-		if s.source = entry.Source; err == nil && entry.Folder != nil {
-			err = c.walk(ctx, work, entry.Folder, s.path)
+		met := &c.files
+		if item.Dir {
+			met = &c.episodes
 		}
-		switch {
-		case !c.wants(s.path):
-		case err != nil:
-			s.add(Unreadable, "%v", err)
-		case entry.Folder == nil:
-			work.Go(func() error {
-				s.entry(ctx, entry)
-				return nil
-			})
+		if c.Part.Has(*met) {
+			c.subjects = append(c.subjects, s)
 		}
+		*met++
 	}
 	return err
+}
+
+// Run checks what Plan found, so many at a time, and calls done after each, from any goroutine. It
+// fails only if ctx ends. The findings are in the order of their paths.
+func (c *Checker) Run(ctx context.Context, threads int, done func()) (Report, error) {
+	var work errgroup.Group
+	work.SetLimit(threads)
+	for i := 0; i < len(c.subjects) && ctx.Err() == nil; i++ {
+		work.Go(func() error {
+			c.subjects[i].check(ctx)
+			done()
+			return nil
+		})
+	}
+	_ = work.Wait() // what fails is a finding
+	if ctx.Err() != nil {
+		return Report{}, ctx.Err()
+	}
+
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, f := range c.report.Findings { // an episode's faults come both ways
+		delete(c.faults, f.Message)
+	}
+	findings := []Finding{}
+	for _, message := range slices.Sorted(maps.Keys(c.faults)) {
+		if f := c.faults[message]; f != (Finding{}) {
+			findings = append(findings, f)
+		}
+	}
+	c.report.Findings = append(findings, c.report.Findings...)
+	slices.SortStableFunc(c.report.Findings, func(a, b Finding) int { return strings.Compare(a.Path, b.Path) })
+	return c.report, nil
 }

@@ -14,16 +14,26 @@ import (
 // A subject is the episode or the file that findings are about.
 type subject struct {
 	*Checker
-	path, source string
+	path  string
+	entry dataset.Entry
+	err   error // in finding it
 }
 
 func (s *subject) add(kind Kind, format string, args ...any) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.report.Findings = append(s.report.Findings, Finding{s.path, s.source, kind, fmt.Sprintf(format, args...)})
+	s.report.Findings = append(s.report.Findings, Finding{s.path, s.entry.Source, kind, fmt.Sprintf(format, args...)})
 }
 
-func (s *subject) entry(ctx context.Context, entry dataset.Entry) {
+func (s *subject) check(ctx context.Context) {
+	if s.err != nil {
+		s.add(Unreadable, "%v", s.err)
+	} else {
+		s.read(ctx, s.entry)
+	}
+}
+
+func (s *subject) read(ctx context.Context, entry dataset.Entry) {
 	var err error
 	switch {
 	case entry.Episode != nil:
@@ -84,19 +94,16 @@ func (s *subject) episode(ctx context.Context, entry dataset.Entry) error {
 	}
 	s.lengths(all)
 	for _, extra := range episode.Extras {
-		s.entry(ctx, extra)
+		s.read(ctx, extra)
 	}
 	return nil
 }
 
 func (c *Checker) count(frames int) {
 	c.mu.Lock()
+	defer c.mu.Unlock()
 	c.report.Episodes++
 	c.report.Frames += frames
-	c.mu.Unlock()
-	if c.Checked != nil {
-		c.Checked()
-	}
 }
 
 type track struct {

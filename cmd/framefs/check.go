@@ -1,0 +1,106 @@
+package main
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+
+	"framefs/check"
+	"framefs/dataset"
+	"framefs/internal/progress"
+	"framefs/recipe"
+	"framefs/render"
+)
+
+func init() {
+	register(command{
+		name:    "check",
+		args:    "[FLAGS] SOURCE...",
+		summary: "Look for what would fail or mislead a training job",
+		about: `Reports unreadable videos, truncated shards, bad manifest rows, tracks of unequal length, and labels
+that are not finite or are misshapen. It reads every label, but decodes pictures only with --deep.
+The exit status is 1 if it finds anything.`,
+		examples: []string{
+			"framefs check videos/",
+			"framefs check --deep --json --root /data/clips train.csv > findings.json",
+			"framefs check --deep --part auto 'shards/webvid-{00000..00127}.tar'",
+		},
+		minArgs: 1, maxArgs: many,
+		setup: setupCheck,
+	})
+}
+
+func setupCheck(flags *flagSets) action {
+	deep := flags.own().Bool("deep", false, "decode every picture, and read every file")
+	asJSON := flags.own().Bool("json", false, "print the result as one JSON object")
+	part := addPartFlag(flags)
+	c := newConfig(flags)
+
+	return func(ctx context.Context, args []string) error {
+		checker := &check.Checker{Part: *part}
+		c.source.Report, c.source.Manifest.KeepBadRows = checker.Fault, true
+		report, err := runCheck(ctx, c, args, checker, *deep)
+		if err != nil {
+			return err
+		}
+		show := printReport
+		if *asJSON {
+			show = printReportJSON
+		}
+		if err := show(report); err != nil || len(report.Findings) == 0 {
+			return err
+		}
+		return exitStatus(exitFailed)
+	}
+}
+
+func runCheck(ctx context.Context, c *config, args []string, checker *check.Checker, deep bool) (check.Report, error) {
+	p, err := c.open(ctx, args)
+	if err != nil {
+		return check.Report{}, err
+	}
+	defer p.close()
+	if deep {
+		checker.Decoder = decoder{p.renderer}
+	}
+	total, err := checker.Plan(ctx, p.sources)
+	if err != nil {
+		return check.Report{}, err
+	}
+	meter := progress.Start(os.Stderr, "check", "episodes and files", total)
+	defer meter.Stop()
+	return checker.Run(ctx, c.cores(), func() { meter.Advance(1, 1) })
+}
+
+// decoder is the check.Decoder of a renderer.
+type decoder struct{ *render.Renderer }
+
+// Still makes one pixel of a frame, which takes decoding all of it and costs the cache next to nothing.
+func (d decoder) Still(ctx context.Context, pictures *dataset.Pictures, frame int) error {
+	shot := recipe.Shot{Pictures: pictures, Frames: dataset.Selection{First: frame, Step: 1, Count: 1}, Geometry: dataset.Whole(1, 1)}
+	content, err := d.Open(ctx, recipe.Frame{Sequence: recipe.NewSequence(shot, recipe.Image{Format: recipe.PNG})})
+	if err != nil {
+		return err
+	}
+	return content.Close()
+}
+
+func printReport(report check.Report) error {
+	out := bufio.NewWriter(os.Stdout)
+	for _, f := range report.Findings {
+		fmt.Fprintf(out, "%s: %s: %s\n", cmp.Or(f.Path, f.Source), f.Kind, f.Message)
+	}
+	fmt.Fprintf(out, "Checked %s with %s: %s.\n",
+		plural(report.Episodes, "episode"), plural(report.Frames, "frame"), plural(len(report.Findings), "finding"))
+	return out.Flush()
+}
+
+func printReportJSON(report check.Report) error {
+	data, err := indentedJSON(report)
+	if err == nil {
+		_, err = os.Stdout.Write(data)
+	}
+	return err
+}
