@@ -13,7 +13,7 @@ import (
 	"framefs/source/store"
 )
 
-// A catalog is the episodes that meta/ lists, by rising index.
+// A catalog is the episodes that meta/ lists, by rising index. There is at least one.
 type catalog []record
 
 type record struct {
@@ -30,9 +30,6 @@ type part struct {
 }
 
 func (c catalog) bytes() int {
-	if len(c) == 0 {
-		return 0
-	}
 	return len(c) * (128 + 24*len(c[0].videos))
 }
 
@@ -59,6 +56,9 @@ func (d *folder) readCatalog(ctx context.Context) (catalog, error) {
 				return nil, err
 			}
 			all = append(all, records...)
+		}
+		if len(all) == 0 {
+			return nil, fmt.Errorf("%s lists no episode; download it again", files[0].Name)
 		}
 		slices.SortFunc(all, func(a, b record) int { return cmp.Compare(a.index, b.index) })
 		for i := 1; i < len(all); i++ {

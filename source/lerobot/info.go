@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"path"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -23,7 +24,9 @@ const (
 )
 
 // errForeign marks an info.json that may be some other program's.
-var errForeign = errors.New("it is not LeRobot's info.json")
+var errForeign = errors.New("it cannot be read as LeRobot's")
+
+var knownType = regexp.MustCompile(`^(bool|string|(float|u?int)\d+)$`)
 
 // info is what meta/info.json says.
 type info struct {
@@ -140,7 +143,10 @@ func (in *info) readFeatures(object json.RawMessage) error {
 		if in.features[f.key] != nil {
 			return fmt.Errorf("%q is there twice", f.key)
 		}
-		in.features[f.key] = f
+		in.features[f.key], f.DType = f, strings.ToLower(strings.TrimSpace(f.DType))
+		if strings.HasPrefix(f.key, cameraPrefix) && !f.isCamera() && !knownType.MatchString(f.DType) {
+			return fmt.Errorf("%q has the dtype %q, not video or image", f.key, f.DType)
+		}
 		if f.isCamera() && f.isDepth() {
 			depth = append(depth, f)
 		} else if f.isCamera() {

@@ -116,6 +116,9 @@ func (d *delimited) parse(record string, r *row) bool {
 	for filled > 0 && strings.TrimSpace(r.cells[filled-1].value) == "" {
 		filled--
 	}
+	if filled == 1 && isRemark(record) && !hasMediaExtension(r.cells[0].value) {
+		return false
+	}
 	if filled > len(r.names) && r.malformed == nil {
 		r.malformed = fmt.Errorf("it has %d cells, but the header has %d; put quotes around a cell that holds %q",
 			filled, len(r.names), d.separator)

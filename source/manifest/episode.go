@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"io/fs"
 
+	"golang.org/x/text/unicode/norm"
+
 	"framefs/dataset"
 	"framefs/source/format"
 )
@@ -64,6 +66,14 @@ func (m *manifest) locate(path string) (dataset.File, error) {
 		return dataset.File{}, err
 	}
 	file, err := at.File()
+	// macOS writes "é" as two characters, and other systems as one.
+	for _, form := range []norm.Form{norm.NFC, norm.NFD} {
+		if errors.Is(err, fs.ErrNotExist) && !form.IsNormalString(path) {
+			if other, invalid := m.format.env.Resolver.ResolveIn(m.root, form.String(path)); invalid == nil {
+				file, err = other.File()
+			}
+		}
+	}
 	switch {
 	case !errors.Is(err, fs.ErrNotExist):
 		return file, err

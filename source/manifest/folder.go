@@ -14,8 +14,12 @@ import (
 	"framefs/source/store"
 )
 
-// maxRows keeps the numbers of the rows and their folders within a tree's 31 bits.
-const maxRows = 500_000_000
+const (
+	// maxRows keeps the numbers of the rows and their folders within a tree's 31 bits.
+	maxRows = 500_000_000
+	// maxGuess bounds the memory that is set aside for rows before they are seen.
+	maxGuess = 2 << 20
+)
 
 // A manifest is one version of a table, as a folder. It is its own dataset.Rows.
 type manifest struct {
@@ -38,6 +42,7 @@ func (m *manifest) index(ctx context.Context) error {
 		first      error // the first row's fault
 		captioned  bool
 	)
+	names.Grow(m.table.guess())
 	err := m.table.scan(ctx, func(r *row) error {
 		if rows == maxRows {
 			return fmt.Errorf("it is over the limit of %d rows; split it", maxRows)

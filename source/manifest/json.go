@@ -18,24 +18,26 @@ const jsonSpace = " \t\r\n"
 // the rows itself because encoding/json is several times slower, and gives no offsets.
 type jsonRows struct {
 	schema *schema
-	eol    byte // of JSON Lines, where a broken row spoils only its line; else 0
+	eol    byte
+	lines  bool // a row is a line, so a broken one spoils no other
 	open   bool // within a list
 }
 
 // sniffJSON goes by the first value, at head[start:], since people mix up .json and .jsonl.
 func sniffJSON(head []byte, start int, eol byte, s *schema) (syntax, int) {
-	line := bytes.TrimSpace(head[start:][:nextLine(head[start:], true, eol)])
+	end := start + nextLine(head[start:], true, eol)
+	line := bytes.TrimSpace(head[start:end])
 	switch {
-	case bytes.HasPrefix(line, []byte("[")):
-		return &jsonRows{schema: s, open: true}, start + 1
-	case string(line) == "{":
-		return &jsonRows{schema: s}, start
+	case end < len(head) && (len(line) == 0 || isRemark(string(line))):
+		return sniffJSON(head, end, eol, s)
+	case bytes.HasPrefix(line, []byte("[")), string(line) == "{":
+		return &jsonRows{schema: s, eol: eol}, start
 	}
-	return &jsonRows{schema: s, eol: eol}, start
+	return &jsonRows{schema: s, eol: eol, lines: true}, start
 }
 
 func (j *jsonRows) next(data []byte, atEOF bool) (int, error) {
-	if j.eol != 0 {
+	if j.lines || isRemark(string(data[:min(len(data), 3)])) {
 		return nextLine(data, atEOF, j.eol), nil
 	}
 	gap := len(data) - len(bytes.TrimLeft(data, jsonSpace+",\x1a"))
@@ -84,7 +86,7 @@ func members(value string) iter.Seq2[string, string] {
 
 func (j *jsonRows) parse(record string, r *row) bool {
 	record = strings.Trim(record, jsonSpace+",\x1a")
-	if record == "" || record == "[" || record == "]" {
+	if record == "" || record == "[" || record == "]" || isRemark(record) {
 		return false
 	}
 	if record, r.malformed = validRow(record); r.malformed != nil {

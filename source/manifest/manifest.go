@@ -31,15 +31,6 @@ type Options struct {
 	KeepBadRows bool
 }
 
-// Validate reports options that make no sense, whatever the files hold.
-func (o Options) Validate() error {
-	_, err := newSchema(o)
-	if err == nil {
-		_, err = parseArrays(o.Arrays)
-	}
-	return err
-}
-
 // Format is the format.File of manifests.
 type Format struct {
 	env         format.Env
@@ -51,7 +42,8 @@ type Format struct {
 	parquet     *parquetfile.Cache
 }
 
-// New returns the format. It does no I/O, and later reads the files of --array with reader.
+// New returns the format, which reads the files of --array with reader. It does no I/O, and fails
+// only for options that make no sense.
 func New(env format.Env, reader *arrays.Reader, opts Options) (*Format, error) {
 	f := &Format{env: env, reader: reader, keepBadRows: opts.KeepBadRows, parquet: parquetfile.NewCache()}
 	var err error

@@ -31,6 +31,8 @@ func openParquet(ctx context.Context, cache *parquetfile.Cache, source dataset.F
 	return t, t.header.check()
 }
 
+func (t *parquetTable) guess() int { return min(t.file.Rows(), maxGuess) }
+
 func (t *parquetTable) scan(ctx context.Context, visit func(*row) error) error {
 	r := t.newRow()
 	columns := append([]int{t.header.stem}, t.header.path...)

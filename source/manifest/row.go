@@ -14,8 +14,10 @@ import (
 
 // A table is a manifest in any of its forms.
 type table interface {
+	// guess is about how many rows there are.
+	guess() int
 	// scan visits every row in order. A row holds the cells of its path and its stem at least, and
-	// is good until visit returns. scan is called once, before the other methods.
+	// is good until visit returns. scan is called once, before row and where.
 	scan(ctx context.Context, visit func(*row) error) error
 	// row reads a row, numbered from 0. It may leave out cells other than those of columns, if any
 	// are named.
@@ -87,13 +89,9 @@ func (c cell) path() string {
 	return strings.ReplaceAll(strings.TrimSpace(c.String()), `\`, "/")
 }
 
-// number reads 30, 29.97, 29,97 and 30000/1001. A comma before three digits is not read, since it
-// may mark thousands as well as a fraction.
+// number reads 30, 29.97, 29,97 and 30000/1001.
 func (c cell) number() (float64, bool) {
-	text := strings.TrimSpace(c.String())
-	if whole, fraction, ok := strings.Cut(text, ","); ok && len(fraction) != 3 {
-		text = whole + "." + fraction
-	}
+	text := strings.Replace(strings.TrimSpace(c.String()), ",", ".", 1)
 	above, below, isRatio := strings.Cut(text, "/")
 	n, err := strconv.ParseFloat(above, 64)
 	if isRatio && err == nil {
@@ -105,9 +103,12 @@ func (c cell) number() (float64, bool) {
 }
 
 // whole reads a whole number that is not negative. pandas writes 3 as 3.0 in a column with gaps.
+// "3.000" and "3,000" are not read, since the mark may be one of thousands.
 func (c cell) whole() (int, bool) {
 	n, ok := c.number()
-	if !ok || n < 0 || n > 1<<53 || n != math.Trunc(n) {
+	text := strings.TrimSpace(c.String())
+	mark := strings.IndexAny(text, ".,")
+	if !ok || mark >= 0 && mark == len(text)-4 || n < 0 || n > 1<<53 || n != math.Trunc(n) {
 		return 0, false
 	}
 	return int(n), true

@@ -34,7 +34,7 @@ func sniffTable(head []byte, eol byte, ext string, s *schema) (syntax, int, erro
 		_, _, isMedia := cutPath(c.text)
 		switch {
 		case c.namedCells == 0:
-		case isMedia && seen == 0 && !strings.HasPrefix(c.text, "#") && len(plain.header.path) > 0:
+		case isMedia && seen == 0 && !isRemark(c.text) && len(plain.header.path) > 0:
 			return plain, start, plain.header.check()
 		case len(c.syntax.header.path) > 0 && c.namedCells > 1:
 			return c.syntax, c.end, c.check()
@@ -48,7 +48,7 @@ func sniffTable(head []byte, eol byte, ext string, s *schema) (syntax, int, erro
 		case widest == nil || c.namedCells > widest.namedCells && !isMedia:
 			widest = &c
 		}
-		if start = c.end; c.namedCells > 0 && !strings.HasPrefix(c.text, "#") {
+		if start = c.end; c.namedCells > 0 && !isRemark(c.text) {
 			seen++
 		}
 	}

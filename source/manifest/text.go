@@ -65,8 +65,12 @@ func openText(ctx context.Context, file dataset.File, s *schema) (*textTable, er
 		}
 	}
 	t.body = span{offset: int64(start), line: uint32(1 + bytes.Count(head[:start], []byte{t.eol}))}
+	lines := int64(bytes.Count(head, []byte{t.eol}))
+	t.rows = make([]span, 0, min(lines*(file.Size/int64(len(head))+1), maxGuess))
 	return t, nil
 }
+
+func (t *textTable) guess() int { return cap(t.rows) }
 
 // openEncoded returns a file in which ASCII is ASCII, and the first bytes of that file.
 func openEncoded(ctx context.Context, file dataset.File) (dataset.File, []byte, error) {
@@ -74,7 +78,7 @@ func openEncoded(ctx context.Context, file dataset.File) (dataset.File, []byte, 
 	switch wide := text.IsWide(head); {
 	case err != nil:
 		return file, nil, err
-	case !wide && bytes.IndexByte(head[:min(len(head), 512)], 0) >= 0:
+	case !wide && bytes.IndexByte(head[:min(len(head), 16)], 0) >= 0:
 		return file, nil, errors.New("it is not text; save it as CSV, JSON Lines or Parquet, under that extension")
 	case !wide && file.Size > heldBytes:
 		return file, head, nil
@@ -91,6 +95,11 @@ func lineEnd(head []byte) byte {
 		return '\r'
 	}
 	return '\n'
+}
+
+// isRemark knows a comment, and the fence around text that was copied from a web page.
+func isRemark(line string) bool {
+	return strings.HasPrefix(line, "#") || strings.HasPrefix(line, "//") || strings.HasPrefix(line, "```")
 }
 
 // nextLine is syntax.next for records of one line.

@@ -1,5 +1,5 @@
 // Package nametree turns the paths that a manifest or a tar gives its contents into a tree of safe,
-// distinct names. It costs about 30 bytes a path beyond the text, and holds no pointers for the
+// distinct names. It costs about 40 bytes a path beyond the text, and holds no pointers for the
 // collector to follow.
 package nametree
 
@@ -7,6 +7,7 @@ import (
 	"bytes"
 	"hash/maphash"
 	"path"
+	"slices"
 	"strconv"
 
 	"framefs/source/format"
@@ -23,6 +24,12 @@ const (
 type Builder struct {
 	text   []byte
 	leaves []node
+}
+
+// Grow makes room for about n more paths, which saves copying those that came before.
+func (b *Builder) Grow(n int) {
+	const usualPath = 32
+	b.leaves, b.text = slices.Grow(b.leaves, n+n/8), slices.Grow(b.text, n*usualPath)
 }
 
 // Add appends a slash-separated path. dir says that it is shown as a folder, as an episode is.

@@ -31,13 +31,13 @@ func (f folder) List(context.Context) (dataset.Listing, error) {
 
 func (f folder) Lookup(_ context.Context, name string) (dataset.Entry, error) {
 	t := f.tree
-	switch id := *t.slot(f.id, []byte(name)) - 1; {
-	case id < 0:
+	switch s, _ := t.find(f.id, []byte(name)); {
+	case s.hash == 0:
 		return dataset.Entry{}, &fs.PathError{Op: "look up", Path: t.file.Name + "/" + name, Err: fs.ErrNotExist}
-	case id < t.root:
-		return t.entry(int(id), name), nil
+	case s.id < t.root:
+		return t.entry(int(s.id), name), nil
 	default:
-		return dataset.Entry{Name: name, Source: t.file.Name, ModTime: t.file.ModTime, Folder: folder{t, id}}, nil
+		return dataset.Entry{Name: name, Source: t.file.Name, ModTime: t.file.ModTime, Folder: folder{t, s.id}}, nil
 	}
 }
 

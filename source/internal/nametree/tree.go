@@ -14,8 +14,8 @@ type Tree struct {
 	nodes []node // the leaves, then the root, then the other folders
 	root  int32
 
-	// slots is an open-addressed table by folder and name. It holds a node's number plus one.
-	slots []int32
+	// slots is an open-addressed table by folder and name.
+	slots []slot
 	used  int
 	seed  maphash.Seed
 
@@ -28,6 +28,12 @@ type node struct {
 	parent int32
 	size   uint8
 	dir    bool
+}
+
+// A slot keeps its node's hash, which spares most probes a look at the node and its name.
+type slot struct {
+	hash uint32 // 0 if it is empty
+	id   int32
 }
 
 // Len is the number of leaves.
@@ -48,37 +54,39 @@ func (t *Tree) name(id int32) []byte {
 	return t.text[n.start : n.start+int(n.size)]
 }
 
-// slot returns the slot that holds a name, or else the empty one where it belongs.
-func (t *Tree) slot(parent int32, name []byte) *int32 {
-	const spread = 0x9e3779b97f4a7c15
-	for h := maphash.Bytes(t.seed, name) + uint64(parent)*spread; ; h++ {
-		slot := &t.slots[h&uint64(len(t.slots)-1)]
-		if id := *slot - 1; id < 0 || t.nodes[id].parent == parent && bytes.Equal(t.name(id), name) {
-			return slot
+// find returns the slot that holds a name, or else the empty one where it belongs, and its hash.
+func (t *Tree) find(parent int32, name []byte) (*slot, uint32) {
+	const spread = 0x9e3779b9
+	hash := max(uint32(maphash.Bytes(t.seed, name))+uint32(parent)*spread, 1)
+	for i := int(hash); ; i++ {
+		s := &t.slots[i&(len(t.slots)-1)]
+		if s.hash == 0 || s.hash == hash && t.nodes[s.id].parent == parent && bytes.Equal(t.name(s.id), name) {
+			return s, hash
 		}
 	}
 }
 
 // insert enters a node unless its name is taken, and returns the node that has the name.
 func (t *Tree) insert(id int32) int32 {
-	if 3*t.used >= 2*len(t.slots) {
+	if 4*t.used >= 3*len(t.slots) {
 		t.resize(t.used)
 	}
-	slot := t.slot(t.nodes[id].parent, t.name(id))
-	if *slot == 0 {
-		*slot = id + 1
+	s, hash := t.find(t.nodes[id].parent, t.name(id))
+	if s.hash == 0 {
+		*s = slot{hash, id}
 		t.used++
 	}
-	return *slot - 1
+	return s.id
 }
 
-// resize makes room for n names in a table that is at most half full.
+// resize makes room for n names in a table that is at most two thirds full.
 func (t *Tree) resize(n int) {
 	old := t.slots
-	t.slots = make([]int32, 2<<bits.Len(uint(n+1)))
-	for _, slot := range old {
-		if slot != 0 {
-			*t.slot(t.nodes[slot-1].parent, t.name(slot-1)) = slot
+	t.slots = make([]slot, 1<<bits.Len(uint(n+n/2+4)))
+	for _, s := range old {
+		if s.hash != 0 {
+			empty, _ := t.find(t.nodes[s.id].parent, t.name(s.id))
+			*empty = s
 		}
 	}
 }
