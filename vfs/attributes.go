@@ -77,8 +77,8 @@ func (f *filesystem) GetAttr(interrupt <-chan struct{}, req *fuse.GetAttrIn, out
 		return fuse.OK
 	}
 	f.begin(req.NodeId)
-	// Only the ls that a provisional answer was made for should ever hold one.
-	if !in.dir && in.size.Load() == unknownSize && !blindToSizes(req.Pid) {
+	// A provisional answer is made exact if it turns out to be read, or in another's hands.
+	if in.size.Load() == unknownSize && (req.Flags()&fuse.FUSE_GETATTR_FH != 0 || !blindToSizes(req.Pid)) {
 		_, status := await(f, interrupt, req.Pid, func() (struct{}, error) { return struct{}{}, f.settleSize(in) })
 		if !status.Ok() {
 			return status

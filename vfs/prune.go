@@ -1,6 +1,7 @@
 package vfs
 
 import (
+	"math"
 	"slices"
 	"time"
 
@@ -13,11 +14,14 @@ const (
 	pruneRest = 20 * time.Millisecond
 )
 
+// canPrune is a variable so that tests reach the path of older kernels.
+var canPrune = func(kernel *fuse.InitIn) bool { return kernel.SupportsNotify(fuse.NOTIFY_PRUNE) }
+
 // prune asks the kernel to forget the oldest inodes whenever there are too many. Left alone, it
 // keeps every file that was ever looked up until the machine runs short of memory.
 func (f *filesystem) prune() {
 	evict := f.pruneInodes
-	if !f.server.KernelSettings().SupportsNotify(fuse.NOTIFY_PRUNE) {
+	if !canPrune(f.server.KernelSettings()) {
 		evict = f.invalidateNames
 	}
 	for {
@@ -26,10 +30,13 @@ func (f *filesystem) prune() {
 			return
 		case <-f.inodes.full:
 		}
-		for batch := range slices.Chunk(f.inodes.surplus(), pruneBatch) {
-			evict(batch)
+		// Rounds go on while they help. One that meets only inodes in use waits for the next lookup.
+		for before := math.MaxInt; f.inodes.len() < before; time.Sleep(pruneRest) {
+			before = f.inodes.len()
+			for batch := range slices.Chunk(f.inodes.surplus(), pruneBatch) {
+				evict(batch)
+			}
 		}
-		time.Sleep(pruneRest)
 	}
 }
 

@@ -1,0 +1,76 @@
+package vfs
+
+import (
+	"os/exec"
+	"syscall"
+	"testing"
+	"time"
+)
+
+func startWaiting(t *testing.T, f *fake, cmd *exec.Cmd, waiters int64) {
+	t.Helper()
+	want := f.waiting.Load() + waiters
+	if err := cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	waitFor(t, "the readers wait", func() bool { return f.waiting.Load() >= want })
+}
+
+func TestWaitingReaderCanBeKilled(t *testing.T) {
+	f, dir := mountFake(t, lasting)
+	for _, tc := range []struct {
+		script string
+		signal syscall.Signal
+	}{
+		{"exec cat slow-1", syscall.SIGKILL},
+		{"exec cat slow-2", syscall.SIGTERM},
+		{"ulimit -c 0; exec cat slow-3", syscall.SIGABRT},
+		{"exec cat later-4", syscall.SIGTERM},
+		{"exec dd if=later-4096 iflag=direct bs=4096", syscall.SIGKILL},
+	} {
+		cmd := shell(t, dir, tc.script)
+		startWaiting(t, f, cmd, 1)
+		if err := cmd.Process.Signal(tc.signal); err != nil {
+			t.Fatal(err)
+		}
+		ended := make(chan error)
+		go func() { ended <- cmd.Wait() }()
+		select {
+		case <-ended:
+		case <-time.After(30 * time.Second):
+			t.Fatalf("%s outlived %v", tc.script, tc.signal)
+		}
+	}
+}
+
+func TestHarmlessSignalsGiveNoError(t *testing.T) {
+	f, dir := mountFake(t, lasting)
+	cmd := shell(t, dir, `exec python -c '
+import os, signal, sys
+signal.signal(signal.SIGALRM, lambda *_: None)
+sys.exit(not os.path.exists("slow-1"))'`)
+	startWaiting(t, f, cmd, 1)
+	for _, signal := range []syscall.Signal{syscall.SIGALRM, syscall.SIGWINCH, syscall.SIGSTOP, syscall.SIGCONT} {
+		if err := cmd.Process.Signal(signal); err != nil {
+			t.Fatal(err)
+		}
+		time.Sleep(3 * signalPoll)
+	}
+	f.openGate()
+	if err := cmd.Wait(); err != nil {
+		t.Errorf("the file seemed to be missing: %v", err)
+	}
+}
+
+func TestSlowFilesHoldUpNoOther(t *testing.T) {
+	f, dir := mountFake(t, lasting)
+	slow := shell(t, dir, `for n in {1..20}; do cat later-$n & cat slow-$n & done; wait`)
+	startWaiting(t, f, slow, 40)
+	if got := output(t, dir, "cat file-2"); got != "aa" {
+		t.Errorf("got %q", got)
+	}
+	f.openGate()
+	if err := slow.Wait(); err != nil {
+		t.Error(err)
+	}
+}
