@@ -18,7 +18,7 @@ const (
 	// A pickle may use one value many times over, so a small one can stand for an enormous value. What
 	// it stands for may take this much more memory than its own bytes account for.
 	maxRepeatedBytes = 256 << 20
-	valueBytes       = 16 // what any value counts for
+	valueBytes       = 64 // about what the least value takes
 )
 
 var (

@@ -3,9 +3,6 @@ package npy
 import (
 	"archive/zip"
 	"io"
-	"sync"
-
-	"github.com/klauspost/compress/flate"
 
 	"framefs/dataset"
 	"framefs/encode/pickle"
@@ -24,30 +21,12 @@ func Write(w io.Writer, a dataset.Array) error {
 	return err
 }
 
-// level is the highest at which every kind of label deflates over three times as fast as numpy does it.
-const level = 2
-
-// deflaters are kept because making one costs more than deflating a small array.
-var deflaters = sync.Pool{New: func() any {
-	w, _ := flate.NewWriter(nil, level) // only a bad level fails
-	return w
-}}
-
 // WriteNPZ writes a deflated .npz file.
 func WriteNPZ(w io.Writer, fields []dataset.Field) error {
 	const firstDay = 1<<5 | 1 // 1 January 1980, the earliest date that a zip can state
-	deflater := deflaters.Get().(*flate.Writer)
-	defer func() {
-		deflater.Reset(io.Discard) // the pool must not keep w alive
-		deflaters.Put(deflater)
-	}()
-
 	archive := zip.NewWriter(w)
-	archive.RegisterCompressor(zip.Deflate, func(w io.Writer) (io.WriteCloser, error) {
-		deflater.Reset(w)
-		return deflater, nil
-	})
 	for _, f := range fields {
+		archive.RegisterCompressor(zip.Deflate, deflaterFor(f.Value))
 		entry, err := archive.CreateHeader(&zip.FileHeader{Name: f.Name + ".npy", Method: zip.Deflate, ModifiedDate: firstDay})
 		if err == nil {
 			err = Write(entry, f.Value)

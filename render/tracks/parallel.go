@@ -2,12 +2,19 @@ package tracks
 
 import (
 	"context"
+	"fmt"
 	"sync"
 )
 
-// inOrder makes n values on that many threads, and passes them to use in order. It holds only a few at
-// a time, and its error is that of the earliest value that failed.
+// maxFrames bounds what is kept for each frame of a stack. A zarr of a few bytes can claim any number.
+const maxFrames = 1 << 22
+
+// inOrder makes a value for each of n frames on that many threads, and passes them to use in order. It
+// holds only a few at a time, and its error is that of the earliest frame that failed.
 func inOrder[T any](ctx context.Context, n, threads int, produce func(context.Context, int) (T, error), use func(int, T) error) error {
+	if n > maxFrames {
+		return fmt.Errorf("%d frames are over the limit of %d in one file; take fewer with --range", n, maxFrames)
+	}
 	threads = max(threads, 1)
 	values, errs := make([]T, 4*threads), make([]error, 4*threads)
 	for first := 0; first < n; first += len(values) {
