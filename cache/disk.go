@@ -50,12 +50,15 @@ func Sum(data []byte) uint32 { return crc32.Checksum(data, castagnoli) }
 // OpenDisk opens the cache in dir. build names the encoders' versions, and is part of every key.
 // With a budget of 0 it keeps sizes only, and leaves other mounts' files alone.
 func OpenDisk(dir string, budget int64, build string, log *slog.Logger) *Disk {
-	f := folder{dir: dir, mode: privateMode, log: log}
+	return newDisk(folder{dir: dir, mode: privateMode, log: log}, budget, build, diskSpace)
+}
+
+func newDisk(f folder, budget int64, build string, disk diskGauge) *Disk {
 	d := &Disk{
 		folder: f,
 		build:  build,
 		table:  &table{folder: f},
-		space:  &space{folder: f, budget: budget, disk: diskSpace},
+		space:  &space{folder: f, budget: budget, disk: disk},
 		recent: NewLRU[id, entry](maxQueued, nil),
 		large:  newOpenFiles(),
 		queued: map[id][]byte{},

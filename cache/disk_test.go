@@ -3,6 +3,7 @@ package cache
 import (
 	"os"
 	"path/filepath"
+	"strconv"
 	"sync"
 	"testing"
 	"time"
@@ -36,7 +37,7 @@ func TestSmallFilesArePackedAndOutliveTheMount(t *testing.T) {
 	}
 	warned.expect(t, 0)
 
-	other := OpenDisk(dir, 1<<30, "another build", d.log)
+	other := newDisk(d.folder, 1<<30, "another build", roomy)
 	defer other.Close()
 	if _, _, ok := other.Size("group", 9); ok || other.Has("group", 9) || d.Has("other group", 9) {
 		t.Error("a file is found under another build or group")
@@ -116,7 +117,8 @@ func TestTheLastTenthOfTheDiskIsSpared(t *testing.T) {
 	d, warned := openDisk(t, t.TempDir(), 1<<30)
 	d.Put("group", 0, content(0, 1000))
 	d.flush()
-	d.setFree(98_000, 1_000_000)
+	d.space.disk = func(string) (int64, int64, error) { return 98_000, 1_000_000, nil }
+	d.space.recount()
 	for n := range 5 {
 		d.Put("group", n, content(n, 1000))
 		d.flush()
@@ -130,6 +132,17 @@ func TestTheLastTenthOfTheDiskIsSpared(t *testing.T) {
 		t.Error("the size was not kept")
 	}
 	warned.expect(t, 1)
+}
+
+func TestTinyLargeFilesAreBoundedInNumber(t *testing.T) {
+	d, _ := openDisk(t, t.TempDir(), 1<<20)
+	for n := range 2 * baseFiles {
+		commit(d, strconv.Itoa(n), nil).Close()
+	}
+	d.space.recount()
+	if files, _ := filesIn(d.dataPath("")); len(files) != baseFiles+16 {
+		t.Errorf("kept %d files", len(files))
+	}
 }
 
 func TestPutDoesNotWaitForTheDisk(t *testing.T) {

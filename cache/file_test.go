@@ -16,8 +16,7 @@ import (
 )
 
 func TestALargeFileReadsAsWritten(t *testing.T) {
-	dir := t.TempDir()
-	d, warned := openDisk(t, dir, 1<<20)
+	d, warned := openDisk(t, t.TempDir(), 1<<20)
 	rapid.Check(t, func(t *rapid.T) {
 		sizes := rapid.OneOf(rapid.IntRange(0, 300_000), rapid.SampledFrom([]int{0, blockBytes, 16 * blockBytes}))
 		want := content(rapid.IntRange(0, 99).Draw(t, "seed"), sizes.Draw(t, "size"))
@@ -28,7 +27,7 @@ func TestALargeFileReadsAsWritten(t *testing.T) {
 		must(w.Write(want[head:]))
 		must(w.Commit()).Close()
 
-		other := OpenDisk(dir, 1<<20, d.build, d.log)
+		other := newDisk(d.folder, 1<<20, d.build, roomy)
 		defer other.Close()
 		f, ok := other.OpenFile("key")
 		if !ok || f.Size() != int64(len(want)) || f.Sum() != Sum(want) {

@@ -44,21 +44,14 @@ func (w *warnings) expect(t testing.TB, n int) {
 	}
 }
 
+// roomy stands in for the test machine's disk, which may be nearly full.
+func roomy(string) (free, total int64, err error) { return 1 << 40, 1 << 40, nil }
+
 func openDisk(t testing.TB, dir string, budget int64) (*Disk, *warnings) {
 	log, w := newLog()
-	d := OpenDisk(dir, budget, "build", log)
-	d.setFree(1<<40, 1<<40) // whatever the test machine has
+	d := newDisk(folder{dir: dir, mode: privateMode, log: log}, budget, "build", roomy)
 	t.Cleanup(d.Close)
 	return d, w
-}
-
-func (d *Disk) setFree(free, total int64) {
-	d.space.mu.Lock()
-	d.space.disk = func(string) (int64, int64, error) { return free, total, nil }
-	d.space.mu.Unlock()
-	if d.space.budget > 0 {
-		d.space.recount()
-	}
 }
 
 // flush waits for the queue to be written.

@@ -22,7 +22,7 @@ var errNearlyFull = errors.New("less than a tenth of the disk is free")
 type space struct {
 	folder
 	budget int64
-	disk   func(dir string) (free, total int64, err error)
+	disk   diskGauge
 	used   atomic.Int64
 
 	mu      sync.Mutex
@@ -31,8 +31,13 @@ type space struct {
 	counted time.Time // when limit was found
 }
 
-// grants is the number of grants in a budget, and of packs.
-const grants = 32
+const (
+	grants = 32 // in a budget; also the least number of packs in it
+
+	// A count takes a stat of each file, so a budget is not spent on millions of tiny ones.
+	baseFiles    = 1024
+	bytesPerFile = 64 << 10
+)
 
 // reserve makes room for n more bytes, and reports whether there is any.
 func (s *space) reserve(n int64) bool {
@@ -74,8 +79,9 @@ func (s *space) sweep(n int64) {
 		n = 0 // no eviction would make it fit
 	}
 	grant := s.limit / grants
+	maxFiles := int(baseFiles + s.limit/bytesPerFile)
 	// The second grant is room for another mount's.
-	for ; len(files) > 0 && used+n+2*grant > s.limit; files = files[1:] {
+	for ; len(files) > maxFiles || len(files) > 0 && used+n+2*grant > s.limit; files = files[1:] {
 		if err := os.Remove(s.dataPath(files[0].name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			s.warn(err)
 			break
@@ -111,6 +117,9 @@ func (f folder) dataPath(name string) string { return filepath.Join(f.dir, dataA
 
 // touch marks a file as used. In a read-only folder it fails, and nothing is evicted there either.
 func touch(path string) { _ = os.Chtimes(path, time.Time{}, time.Now()) }
+
+// A diskGauge tells the space on the filesystem of a folder.
+type diskGauge func(dir string) (free, total int64, err error)
 
 func diskSpace(dir string) (free, total int64, err error) {
 	st, err := statfs(dir)

@@ -91,7 +91,7 @@ func TestAStoreThatIsDownIsUnavailableUntilItIsBack(t *testing.T) {
 }
 
 func TestAnObjectThatChangesIsNeverMixed(t *testing.T) {
-	old := content(1, 500_000)
+	old := content(1, 2*smallObject)
 	for name, change := range map[string]func(*rig){
 		"replaced": func(r *rig) { r.put("a.mp4", content(2, len(old))) },
 		"shrunk":   func(r *rig) { r.put("a.mp4", old[:10]) },
@@ -123,7 +123,7 @@ func TestAnObjectThatChangesIsNeverMixed(t *testing.T) {
 
 func TestAServerThatIgnoresRangesGivesNoWrongBytes(t *testing.T) {
 	r := newPublicRig(t)
-	_, reader := r.put("a.mp4", content(1, 100_000))
+	_, reader := r.put("a.mp4", content(1, 2*smallObject))
 	r.proxy.SetFault(without("Range"))
 	if _, err := reader.ReadAt(make([]byte, 100), 50_000); !errors.Is(err, errNoRanges) {
 		t.Errorf("got %v", err)

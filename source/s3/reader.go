@@ -6,10 +6,10 @@ import (
 	"sync/atomic"
 )
 
-// window is the most that is fetched ahead of one reader.
 const (
-	window       = 8 << 20
+	window       = 8 << 20 // the most that is fetched ahead of one reader
 	windowBlocks = window / blockBytes
+	smallObject  = 1 << 20 // comes whole in less time than a second request would take
 )
 
 // A reader is the dataset.Reader of an object. It is safe for concurrent use.
@@ -39,10 +39,14 @@ func (r *reader) ReadAt(p []byte, offset int64) (int, error) {
 	}
 	wanted := r.blocksOf(offset, int64(len(p)))
 	fetched := wanted
-	if scope := *r.scope.Load(); scope.first <= wanted.first && wanted.end < scope.end {
+	switch scope := *r.scope.Load(); {
+	case wanted.first == wanted.end: // nothing to read
+	case r.size <= smallObject:
+		fetched = r.blocksOf(0, r.size)
+	case scope.first <= wanted.first && wanted.end < scope.end:
 		fetched.end = r.readAhead(wanted.end, r.history(wanted.first), scope.end)
 	}
-	blocks := r.cache.request(r.object, fetched)[:wanted.end-wanted.first]
+	blocks := r.cache.request(r.object, fetched)[wanted.first-fetched.first : wanted.end-fetched.first]
 	n := 0
 	for i, b := range blocks {
 		if <-b.done; b.err != nil {
@@ -63,6 +67,9 @@ func (r *reader) Prefetch(offset, length int64) {
 	s := r.blocksOf(offset, length)
 	if s.end == s.first {
 		return
+	}
+	if r.size <= smallObject {
+		s = r.blocksOf(0, r.size)
 	}
 	r.scope.Store(new(s))
 	if r.cache.busy() {

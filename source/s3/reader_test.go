@@ -3,22 +3,28 @@ package s3
 import (
 	"bytes"
 	"errors"
+	"strconv"
 	"sync"
 	"testing"
 
 	"pgregory.net/rapid"
 
 	"framefs/cache"
+	"framefs/dataset"
 )
 
 func TestAnyReadsGiveTheObjectsBytes(t *testing.T) {
 	r := newRig(t, Options{})
-	want := content(1, 20*blockBytes+123)
-	file, _ := r.put("a.mp4", want)
+	sizes, files := []int{0, 5 * blockBytes, smallObject + 123}, map[int]dataset.File{}
+	for _, size := range sizes {
+		files[size], _ = r.put(strconv.Itoa(size), content(1, size))
+	}
 	rapid.Check(t, func(t *rapid.T) {
+		size := rapid.SampledFrom(sizes).Draw(t, "size")
+		file, want := files[size], content(1, size)
 		b := *r.root.FS.(*bucket)
-		b.blocks = newBlockCache(rapid.Int64Range(0, 30).Draw(t, "budget") * blockBytes)
-		reader := newReader(object{bucket: &b, key: r.root.Join("a.mp4").Path, info: info{size: file.Size, etag: file.Version}})
+		b.blocks = newBlockCache(rapid.Int64Range(0, 50).Draw(t, "budget") * blockBytes)
+		reader := newReader(object{bucket: &b, key: r.root.Join(strconv.Itoa(size)).Path, info: info{size: file.Size, etag: file.Version}})
 		places := rapid.OneOf(rapid.IntRange(0, len(want)+10), rapid.SampledFrom([]int{0, blockBytes, len(want)}))
 		for range 5 {
 			offset, length := int64(places.Draw(t, "offset")), places.Draw(t, "length")
@@ -34,6 +40,15 @@ func TestAnyReadsGiveTheObjectsBytes(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestASmallObjectTakesOneRequest(t *testing.T) {
+	r := newRig(t, Options{})
+	want := content(1, 300_000)
+	_, reader := r.put("a.jpg", want)
+	if requests, _ := r.cost(func() { r.expectRead(reader, want, 0, len(want), 4096) }); requests != 1 {
+		t.Errorf("took %d requests", requests)
+	}
 }
 
 func TestWhatReadsCost(t *testing.T) {
