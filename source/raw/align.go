@@ -11,21 +11,28 @@ import (
 // anywhere and skip some. But where one track lacks a frame that the others have, position would put
 // all its later frames out of step. It gets a gap there instead.
 
-// alignByNumber gives each numbered track the numbers of its camera's longest, if its own are among
-// them. It returns the suspicious holes that remain.
-func alignByNumber(plan track.Plan) (faults []error) {
+// alignByNumber gives each numbered track the numbers of its camera's longest, if its own are among them.
+func alignByNumber(plan track.Plan) {
 	for _, camera := range plan.Cameras {
 		sequences := sequencesOf(plan, camera)
-		if len(sequences) == 0 {
-			continue
-		}
-		longest := slices.MaxFunc(sequences, func(a, b *track.Sequence) int { return a.Len() - b.Len() })
-		numbers := longest.Numbers()
 		for _, s := range sequences {
-			s.Spread(numbers)
+			s.Spread(longest(sequences).Numbers())
 		}
-		if number, ok := loneHole(numbers); ok {
-			faults = append(faults, longest.Missing(number))
+	}
+}
+
+func longest(sequences []*track.Sequence) *track.Sequence {
+	return slices.MaxFunc(sequences, func(a, b *track.Sequence) int { return a.Len() - b.Len() })
+}
+
+// holes finds the cameras that seem to have lost a frame in every track. They stay in step, so no
+// frame fails.
+func holes(plan track.Plan) (faults []error) {
+	for _, camera := range plan.Cameras {
+		if sequences := sequencesOf(plan, camera); len(sequences) > 0 {
+			if number, ok := loneHole(longest(sequences).Numbers()); ok {
+				faults = append(faults, longest(sequences).Missing(number))
+			}
 		}
 	}
 	return faults
@@ -34,17 +41,17 @@ func alignByNumber(plan track.Plan) (faults []error) {
 // loneHole returns the first number that is skipped, if most numbers follow each other and the others
 // skip only one.
 func loneHole(numbers []track.Number) (hole uint64, ok bool) {
-	holes := 0
+	skips := 0
 	for i := len(numbers) - 1; i > 0; i-- {
 		switch numbers[i].Whole - numbers[i-1].Whole {
 		case 1:
 		case 2:
-			hole, holes = numbers[i].Whole-1, holes+1
+			hole, skips = numbers[i].Whole-1, skips+1
 		default:
 			return 0, false
 		}
 	}
-	return hole, holes > 0 && 2*holes < len(numbers)-1
+	return hole, skips > 0 && 2*skips < len(numbers)-1
 }
 
 // alignByCount makes gaps in a numbered track whose numbers span as many frames as a video or a stack

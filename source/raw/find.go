@@ -3,6 +3,7 @@ package raw
 import (
 	"context"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -59,10 +60,15 @@ func framesIn(dir *store.Dir) []store.Entry {
 	})
 }
 
+var (
+	usualCamera = regexp.MustCompile(`^cam(era)?_?\d+$`)
+	bareNumber  = regexp.MustCompile(`^\d+$`)
+)
+
 // areFrames tells depth/7.npy, a frame, from depth/cam7.npy, a camera's stack: by their names if it
 // can, and else by the shape of the first.
 func (f finder) areFrames(ctx context.Context, files []store.Entry) (bool, error) {
-	if len(files) == 0 || !slices.ContainsFunc(files, func(e store.Entry) bool { return !f.isCamera(e) }) {
+	if !slices.ContainsFunc(files, func(e store.Entry) bool { return !f.isCamera(e) }) {
 		return false, nil
 	}
 	first := files[0]
@@ -70,19 +76,16 @@ func (f finder) areFrames(ctx context.Context, files []store.Entry) (bool, error
 	switch {
 	case !track.IsStack(first.Name):
 		return true, nil
+	case usualCamera.MatchString(stem):
+		return false, nil
 	case f.name == track.Lowdim:
-		return !strings.HasPrefix(stem, "cam"), nil
+		return len(files) > 1 || bareNumber.MatchString(stem), nil
 	}
 	shape, err := f.reader.Shape(ctx, f.whole(stem, first))
 	if dataset.MayPass(err) {
 		return false, err
-	} else if err != nil {
-		return !strings.HasPrefix(stem, "cam"), nil
 	}
-	// With three axes it is (H,W,C) or (C,H,W) for a frame, and (T,H,W) for a stack.
-	const maxChannels = 4
-	isNumber := strings.Trim(stem, "0123456789") == ""
-	return len(shape) < 3 || len(shape) == 3 && !strings.HasPrefix(stem, "cam") && (isNumber || min(shape[0], shape[2]) <= maxChannels), nil
+	return len(shape) < 3 || len(shape) == 3 && (bareNumber.MatchString(stem) || track.HasChannels(f.name, shape)), nil
 }
 
 func (f finder) isCamera(e store.Entry) bool {

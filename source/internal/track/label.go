@@ -13,7 +13,7 @@ var millimetres = &dataset.Coding{Bits: 16, Scale: 0.001}
 // label returns a track whose size is 0 by 0 if none of its first frames can be read.
 func (b *builder) label(ctx context.Context, in input) (dataset.Label, error) {
 	read := func(ctx context.Context, i int) (dataset.Dense, error) {
-		d, name, err := b.Reader.dense(ctx, in, i)
+		d, name, err := b.dense(ctx, in, i)
 		if err == nil {
 			d.Array = channelsFirst(d, in.Name, name, b.unified)
 		}
@@ -58,19 +58,15 @@ func isEncoded(d dataset.Dense) bool { return d.Coding != nil || d.Foreign != ni
 
 // channelsFirst returns the frame of a label, from the file of that name, as (C,H,W).
 func channelsFirst(d dataset.Dense, label, name string, unified bool) dataset.Array {
-	a, kind := d.Array, dataset.KindOf(label)
-	usual := 1
-	if kind == dataset.Flow {
-		usual = 2
-	}
+	a := d.Array
 	switch {
 	case len(a.Shape) == 2:
 		return a.Reshape(1, a.Shape[0], a.Shape[1])
 	case !IsStack(name) && IsFrame(name): // an image, a .flo or a .pfm
-		if kind == dataset.Mask {
+		if dataset.KindOf(label) == dataset.Mask {
 			return withoutColour(a).Transpose(2, 0, 1)
 		}
-	case unified || isEncoded(d) || hasChannelsFirst(a, usual):
+	case unified || isEncoded(d) || hasChannelsFirst(label, a.Shape):
 		return a
 	}
 	return a.Transpose(2, 0, 1)

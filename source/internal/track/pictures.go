@@ -76,7 +76,7 @@ func (r *Reader) pictureArrays(ctx context.Context, in input) (*dataset.Pictures
 func toRGB(a dataset.Array) (dataset.Array, error) {
 	if len(a.Shape) == 2 {
 		a = a.Reshape(a.Shape[0], a.Shape[1], 1)
-	} else if hasChannelsFirst(a, 3) || hasChannelsFirst(a, 1) {
+	} else if hasChannelsFirst(RGB, a.Shape) {
 		a = a.Transpose(1, 2, 0)
 	}
 	channels := a.Shape[2]
@@ -112,13 +112,4 @@ func toBytes(a dataset.Array) []byte {
 		}
 	}
 	return samples
-}
-
-// maxChannels is the most that a picture has.
-const maxChannels = 4
-
-// hasChannelsFirst reports whether a frame that should be (H,W,C) can only be a tensor's (C,H,W), for
-// the usual number of channels.
-func hasChannelsFirst(a dataset.Array, usual int) bool {
-	return len(a.Shape) == 3 && a.Shape[0] == usual && a.Shape[2] > maxChannels
 }
