@@ -38,6 +38,9 @@ func (e *exporter) temporaryPrefix() string {
 
 // file brings one file up to date.
 func (e *exporter) file(ctx context.Context, at string, node layout.Node) error {
+	if !filepath.IsLocal(at) {
+		return errOutside
+	}
 	old, err := e.inspect(at)
 	if err != nil {
 		return err

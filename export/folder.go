@@ -16,6 +16,8 @@ import (
 	"framefs/recipe"
 )
 
+var errOutside = errors.New("the name leads outside the destination")
+
 // A folder is a level of an episode.
 type folder struct {
 	walk.Folder
@@ -35,6 +37,9 @@ func (e *exporter) upperFolder(f walk.Folder) {
 }
 
 func (e *exporter) piece(ctx context.Context, p walk.Piece) {
+	if ctx.Err() != nil {
+		return
+	}
 	if p.Node.Episode && p.Err == nil {
 		e.episode(ctx, p)
 		return
@@ -63,11 +68,11 @@ func (e *exporter) episode(ctx context.Context, p walk.Piece) {
 		e.meter.Advance(1, 0)
 	}
 	for _, f := range folders {
-		e.sweep(f.Folder, sweepRules{stale: true, allTemporaries: true})
 		if err := e.makeFolder(f.Path); err != nil {
 			e.fail(f.Path, err)
 			continue
 		}
+		e.sweep(f.Folder, sweepRules{stale: true, allTemporaries: true})
 		e.files(ctx, f, 1/float64(files))
 	}
 }
@@ -133,7 +138,7 @@ func (e *exporter) makeFolder(at string) error {
 		return nil
 	}
 	if !filepath.IsLocal(at) {
-		return errors.New("the name leads outside the destination")
+		return errOutside
 	}
 	name := e.dest
 	for element := range strings.SplitSeq(at, "/") {

@@ -11,8 +11,9 @@ import (
 	"path/filepath"
 	"sync"
 
-	"github.com/hashicorp/golang-lru/v2/expirable"
 	"golang.org/x/sys/unix"
+
+	"framefs/cache"
 )
 
 const (
@@ -21,8 +22,9 @@ const (
 	keptJournals  = 256
 )
 
-// marksFor prefers extended attributes, which no loader or copy trips over.
-func marksFor(dest string) markStore {
+// marksFor prefers extended attributes, which no loader or copy trips over. It is a variable so
+// that tests reach the journals on any filesystem.
+var marksFor = func(dest string) markStore {
 	// Replacing an attribute that is not there changes nothing, but tells whether there can be any.
 	if err := unix.Setxattr(dest, attributeName, nil, unix.XATTR_REPLACE); errors.Is(err, unix.ENOTSUP) {
 		return newJournals()
@@ -63,11 +65,11 @@ func (attributes) removeFolder(dir string) { _ = unix.Rmdir(dir) }
 // added before its file is renamed, so the last one for a path may be of a file that never was.
 type journals struct {
 	mu     sync.Mutex
-	loaded *expirable.LRU[string, map[uint64][]mark] // by folder; a run asks only of marks older than itself
+	loaded *cache.LRU[string, map[uint64][]mark] // by folder; a run asks only of marks older than itself
 }
 
 func newJournals() *journals {
-	return &journals{loaded: expirable.NewLRU[string, map[uint64][]mark](keptJournals, nil, 0)}
+	return &journals{loaded: cache.NewLRU[string, map[uint64][]mark](keptJournals, nil)}
 }
 
 func (j *journals) put(file string, m mark) error {
@@ -100,7 +102,7 @@ func (j *journals) get(file string, path uint64) []mark {
 				marks[m.Path] = append(marks[m.Path], m)
 			}
 		}
-		j.loaded.Add(dir, marks)
+		j.loaded.Add(dir, marks, 1)
 	}
 	return marks[path]
 }

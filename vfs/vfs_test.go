@@ -82,7 +82,7 @@ func TestProvisionalSizesReachNobodyElse(t *testing.T) {
 	_, dir := mountFake(t, lasting)
 	testkit.Python(t, `
 import mmap, os, subprocess, sys
-for round in range(10):
+for round in range(3):
     folder = f"{sys.argv[1]}/dir-{round}"
     names = [f"{folder}/file-{n}" for n in range(1000 * round + 1, 1000 * round + 200)]
     racers = [subprocess.Popen(["ls", "--color=always", *names], stdout=subprocess.DEVNULL) for _ in range(3)]

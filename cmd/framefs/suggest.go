@@ -2,12 +2,13 @@ package main
 
 import "strings"
 
-// nearest returns the choice that word is most likely a slip for, or "" if none is near.
+// nearest returns the choice that word is most likely a slip for, or "" if none is near. Of two
+// as near, the one with the same first letter wins.
 func nearest(word string, choices []string) string {
 	word = strings.ReplaceAll(strings.ToLower(word), "_", "-")
 	best, least := "", len(word)/3+1
 	for _, choice := range choices {
-		if d := editDistance(word, choice); d < least {
+		if d := editDistance(word, choice); d < least || d == least && best != "" && choice[0] == word[0] {
 			best, least = choice, d
 		}
 	}

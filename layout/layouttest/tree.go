@@ -1,0 +1,54 @@
+// Package layouttest makes views out of maps, for the tests of what walks them.
+package layouttest
+
+import (
+	"context"
+	"io/fs"
+	"maps"
+	"slices"
+
+	"framefs/dataset"
+	"framefs/layout"
+	"framefs/recipe"
+)
+
+// A Folder maps each name to a Folder, an Episode, a BadEpisode, a recipe, or a string of contents.
+type Folder map[string]any
+
+// An Episode is a Folder that is the root of an episode.
+type Episode Folder
+
+// A BadEpisode is listed, and fails below.
+type BadEpisode struct{ Err error }
+
+func (f Folder) List(context.Context) (dataset.Listing, error) {
+	var items dataset.Items
+	for _, name := range slices.Sorted(maps.Keys(f)) {
+		items = append(items, dataset.Item{Name: name, Dir: node(f[name]).Dir != nil})
+	}
+	return items, nil
+}
+
+func (f Folder) Lookup(_ context.Context, name string) (layout.Node, error) {
+	if f[name] == nil {
+		return layout.Node{}, fs.ErrNotExist
+	}
+	return node(f[name]), nil
+}
+
+func (b BadEpisode) List(context.Context) (dataset.Listing, error)       { return nil, b.Err }
+func (b BadEpisode) Lookup(context.Context, string) (layout.Node, error) { return layout.Node{}, b.Err }
+
+func node(value any) layout.Node {
+	switch value := value.(type) {
+	case Folder:
+		return layout.Node{Dir: value}
+	case Episode:
+		return layout.Node{Dir: Folder(value), Episode: true}
+	case BadEpisode:
+		return layout.Node{Dir: value, Episode: true}
+	case string:
+		return layout.Node{Recipe: recipe.Bytes(value)}
+	}
+	return layout.Node{Recipe: value.(recipe.Recipe)}
+}
