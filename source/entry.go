@@ -22,12 +22,25 @@ type found struct {
 // entry returns what f stands for. It opens no video and no archive.
 func (s *scanner) entry(ctx context.Context, f found) (entry dataset.Entry, err error) {
 	if f.kind == kindFolder {
-		entry, err = orBadEpisode(s.folder(ctx, f.at, f.plain))
+		entry, err = s.subfolder(ctx, f)
 	} else {
 		entry, err = s.file(ctx, f)
 	}
 	entry.Name, entry.Source, entry.ModTime = f.name, f.at.String(), f.info.ModTime()
 	return entry, err
+}
+
+// subfolder keeps a folder that cannot be read in its place. It becomes a bad episode, to be skipped
+// and reported as one, unless it is within an episode.
+func (s *scanner) subfolder(ctx context.Context, f found) (dataset.Entry, error) {
+	entry, err := s.folder(ctx, f.at, f.plain)
+	switch {
+	case err == nil || dataset.MayPass(err) || errors.Is(err, fs.ErrNotExist):
+		return entry, err
+	case f.plain:
+		return dataset.Entry{Folder: lazyFolder(func(context.Context) (dataset.Folder, error) { return nil, err })}, nil
+	}
+	return badEpisode(err), nil
 }
 
 func (s *scanner) file(ctx context.Context, f found) (dataset.Entry, error) {

@@ -28,15 +28,6 @@ func explain(at store.Location, err error) error {
 	return err
 }
 
-// orBadEpisode turns the failure to tell what a folder is into an episode that fails to load. The
-// folder then keeps its place in listings, and is skipped and reported as any bad episode is.
-func orBadEpisode(entry dataset.Entry, err error) (dataset.Entry, error) {
-	if err == nil || dataset.MayPass(err) || errors.Is(err, fs.ErrNotExist) {
-		return entry, err
-	}
-	return badEpisode(err), nil
-}
-
 func badEpisode(err error) dataset.Entry {
 	return dataset.Entry{Episode: func(context.Context) (*dataset.Episode, error) { return nil, err }}
 }

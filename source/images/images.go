@@ -3,10 +3,6 @@ package images
 
 import (
 	"context"
-	"errors"
-	"sync"
-
-	"golang.org/x/sync/errgroup"
 
 	"framefs/dataset"
 	"framefs/source/format"
@@ -15,17 +11,20 @@ import (
 	"framefs/source/store"
 )
 
-const maxVerdicts = 1 << 16
+const (
+	maxVerdicts = 1 << 16
+	firstFew    = 8
+)
 
 // Format is the format.Folder of numbered images.
 type Format struct {
 	tracks   *track.Reader
-	verdicts *memo.Cache[string, bool] // by the ID of the files
+	verdicts *memo.Cache[string, verdict] // by the ID of the files
 }
 
 // New returns the format.
 func New(tracks *track.Reader) *Format {
-	return &Format{tracks, memo.New[string](maxVerdicts, func(bool) int { return 1 })}
+	return &Format{tracks, memo.New[string](maxVerdicts, func(verdict) int { return 1 })}
 }
 
 // Recognize implements format.Folder. It reads the header of every image, once, if the names fit.
@@ -34,12 +33,11 @@ func (f *Format) Recognize(ctx context.Context, dir *store.Dir) (dataset.Entry, 
 	if sequence == nil {
 		return dataset.Entry{}, false, nil
 	}
-	files, err := sequence.Files()
-	if err != nil {
+	// A folder of photographs is turned down by its first few, without a stat for each of the rest.
+	if v, err := f.judge(ctx, sequence.Head(firstFew)); err != nil || v == unlike {
 		return dataset.Entry{}, false, err
 	}
-	ok, err := f.verdicts.Get(ctx, files.ID, func(ctx context.Context) (bool, error) { return arePicturesOfOneSize(ctx, files) })
-	if !ok {
+	if v, err := f.judge(ctx, sequence); err != nil || v != alike {
 		return dataset.Entry{}, false, err
 	}
 	camera := format.CameraName(0)
@@ -68,46 +66,4 @@ func sequenceOf(dir *store.Dir) *track.Sequence {
 	}
 	sequence, _ := track.NewSequence(dir, files) // nil if two have one number
 	return sequence
-}
-
-var errMismatch = errors.New("not pictures of one size")
-
-// arePicturesOfOneSize passes over a file that it cannot read, which is then one bad frame, as long
-// as it can read some.
-func arePicturesOfOneSize(ctx context.Context, files *track.Files) (bool, error) {
-	var (
-		mu    sync.Mutex
-		first *track.Header
-	)
-	work, stopped := errgroup.WithContext(ctx)
-	work.SetLimit(track.Parallel)
-	for i := 0; i < files.Len() && stopped.Err() == nil; i++ {
-		work.Go(func() error {
-			var h track.Header
-			file, err := files.At(ctx, i)
-			if err == nil {
-				h, err = track.ReadHeader(ctx, file)
-			}
-			if dataset.MayPass(err) {
-				return err
-			} else if err != nil {
-				return nil
-			}
-			mu.Lock()
-			defer mu.Unlock()
-			if first == nil {
-				first = &h
-			}
-			if h.IsLabel || h.Size != first.Size {
-				return errMismatch
-			}
-			return nil
-		})
-	}
-	if err := errors.Join(work.Wait(), ctx.Err()); errors.Is(err, errMismatch) {
-		return false, nil
-	} else if err != nil {
-		return false, err
-	}
-	return first != nil, nil
 }

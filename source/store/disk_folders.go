@@ -21,10 +21,11 @@ func (d Disk) ReadDir(name string) ([]fs.DirEntry, error) {
 		return nil, err
 	}
 	var above []fs.FileInfo
+	guard := mountGuard{d.MountPoint, map[string]string{}}
 	kept := entries[:0]
 	for _, entry := range entries {
 		isLink := entry.Type() == fs.ModeSymlink
-		if (isLink || entry.Name() == path.Base(d.MountPoint)) && d.leadsIntoMount(path.Join(folder, entry.Name())) {
+		if (isLink || entry.Name() == path.Base(d.MountPoint)) && guard.leadsIntoMount(path.Join(folder, entry.Name())) {
 			continue
 		}
 		if isLink {
@@ -72,21 +73,37 @@ func lineage(folder string) []fs.FileInfo {
 // maxLinks is how many links Linux follows in one path.
 const maxLinks = 40
 
-// leadsIntoMount follows an absolute path by hand, so as to stop short of MountPoint: a daemon that
-// looks into its own mount may wait for itself.
-func (d Disk) leadsIntoMount(name string) bool {
-	if d.MountPoint == "" {
+// A mountGuard follows paths by hand, so as to stop short of the mount point: a daemon that looks
+// into its own mount may wait for itself.
+type mountGuard struct {
+	mountPoint string
+	targets    map[string]string // of the folders on the way, which most links share; "" if not a link
+}
+
+func (g mountGuard) target(name string, isFolder bool) string {
+	target, known := g.targets[name]
+	if !known {
+		target, _ = os.Readlink(name)
+		if isFolder {
+			g.targets[name] = target
+		}
+	}
+	return target
+}
+
+func (g mountGuard) leadsIntoMount(name string) bool {
+	if g.mountPoint == "" {
 		return false
 	}
 	at, rest := "/", strings.Split(name, "/")
 	for links := 0; len(rest) > 0 && links <= maxLinks; {
 		next := path.Join(at, rest[0])
-		if next == d.MountPoint {
+		if next == g.mountPoint {
 			return true
 		}
 		rest = rest[1:]
-		target, err := os.Readlink(next)
-		if err != nil {
+		target := g.target(next, len(rest) > 0)
+		if target == "" {
 			at = next
 			continue
 		}

@@ -33,7 +33,7 @@ func (Format) Name(name string) (string, bool) {
 // Entry implements format.Twin.
 func (f Format) Entry(file dataset.File) dataset.Entry {
 	return dataset.Entry{Array: &dataset.LazyArray{
-		ID:   dataset.ID("tensor", []byte(file.ID())),
+		ID:   dataset.ID("tensor", file.ID()),
 		Load: func(ctx context.Context) (dataset.Array, error) { return f.reader.Array(ctx, file) },
 	}}
 }

@@ -23,8 +23,12 @@ type Header struct {
 	IsLabel bool
 }
 
-// ReadHeader decodes no picture.
-func ReadHeader(ctx context.Context, file dataset.File) (Header, error) {
+// Header reads the header of a frame's file, and decodes no picture.
+func (f *Files) Header(ctx context.Context, frame int) (Header, error) {
+	file, err := f.At(ctx, frame)
+	if err != nil {
+		return Header{}, err
+	}
 	r, err := file.Open(ctx)
 	if err != nil {
 		return Header{}, err
@@ -52,9 +56,7 @@ func isPlainPicture(ctx context.Context, in input, ext string, rgb *dataset.Pict
 		return false
 	}
 	for i := range min(in.frames, in.Sequence.firstFile()+sizeTries) {
-		if file, err := in.files.At(ctx, i); err != nil {
-			continue
-		} else if h, err := ReadHeader(ctx, file); err == nil {
+		if h, err := in.files.Header(ctx, i); err == nil {
 			return h == Header{Format: map[string]string{"jpg": "jpeg", "png": "png"}[ext], Size: image.Pt(rgb.Width, rgb.Height)}
 		}
 	}

@@ -82,7 +82,7 @@ func (r *Reader) open(ctx context.Context, spec Spec) (in input, err error) {
 			return in, err
 		}
 		_, in.ext = format.Split(spec.Entry.Name)
-		in.file, in.id = &file, dataset.ID([]byte(file.ID()))
+		in.file, in.id = &file, file.ID()
 		if !format.IsVideo(spec.Entry.Name) && spec.Name != Lowdim {
 			in.stack, err = r.arrays.Stack(ctx, file, spec.Name)
 		}

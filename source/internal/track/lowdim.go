@@ -40,7 +40,7 @@ func (b *builder) lowdim(ctx context.Context, in input) (*dataset.Lowdim, error)
 		}
 	}
 	return &dataset.Lowdim{
-		ID:     dataset.ID("lowdim", in.id, unified, []byte(in.Camera)),
+		ID:     dataset.ID("lowdim", in.id, unified, in.Camera),
 		Frames: in.frames,
 		Frame: func(ctx context.Context, i int) ([]dataset.Field, error) {
 			fields, err := read(ctx, i)

@@ -59,6 +59,9 @@ func NewSequence(dir *store.Dir, files []store.Entry) (*Sequence, error) {
 // Len is the number of frames.
 func (s *Sequence) Len() int { return len(s.slots) }
 
+// Head returns the first n frames, or all if there are fewer.
+func (s *Sequence) Head(n int) *Sequence { return &Sequence{s.dir, s.slots[:min(n, len(s.slots))]} }
+
 // First is the name of the first file.
 func (s *Sequence) First() string { return s.slots[s.firstFile()].entry.Name }
 
@@ -137,7 +140,7 @@ type Files struct {
 // Files looks at every file, since a track's identity must change with any of them.
 func (s *Sequence) Files() (*Files, error) {
 	f := &Files{sequence: s, files: make([]dataset.File, len(s.slots))}
-	ids := make([][]byte, len(s.slots))
+	ids := make([]string, len(s.slots))
 	for i, slot := range s.slots {
 		if slot.isGap() || slot.entry.Broken {
 			continue
@@ -146,7 +149,7 @@ func (s *Sequence) Files() (*Files, error) {
 		if dataset.MayPass(err) {
 			return nil, err
 		}
-		f.files[i], ids[i] = file, []byte(file.ID())
+		f.files[i], ids[i] = file, file.ID()
 	}
 	f.ID = dataset.ID(ids)
 	return f, nil

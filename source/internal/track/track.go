@@ -157,7 +157,7 @@ func (b *builder) fault(err error) {
 }
 
 func addBroken(camera *dataset.Camera, name string, frames int, err error) {
-	id := dataset.ID("broken", []byte(err.Error()))
+	id := dataset.ID("broken", err.Error())
 	if name == Lowdim {
 		camera.Lowdim = &dataset.Lowdim{ID: id, Frames: frames, Frame: fails[[]dataset.Field](err)}
 	} else {

@@ -34,9 +34,9 @@ func (r *Reader) zarrFolder(ctx context.Context, at store.Location, label string
 	if err := t.read(ctx); err != nil {
 		return nil, "", err
 	}
-	var ids [][]byte
+	var ids []string
 	for _, key := range slices.Sorted(maps.Keys(t.files)) {
-		ids = append(ids, []byte(t.files[key].ID()))
+		ids = append(ids, t.files[key].ID())
 	}
 	stack, err := r.arrays.ZarrFolder(ctx, arrays.Folder{Name: at.String(), File: t.file, List: t.list}, label)
 	return stack, dataset.ID(ids), err
