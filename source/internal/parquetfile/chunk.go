@@ -1,7 +1,6 @@
 package parquetfile
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
@@ -140,14 +139,15 @@ func (c chunk) pages(ctx context.Context) ([]page, error) {
 
 // header reads the header at offset, and returns it with the extent of its whole page.
 func (c chunk) header(r io.ReaderAt, offset, end int64) (*format.PageHeader, extent, error) {
-	section := io.NewSectionReader(r, offset, end-offset)
-	buffered := bufio.NewReaderSize(section, 512)
 	var header format.PageHeader
-	if err := thrift.NewDecoder(new(thrift.CompactProtocol).NewReader(buffered)).Decode(&header); err != nil {
+	encoded, err := readStruct(io.NewSectionReader(r, offset, end-offset), 512)
+	if err == nil {
+		err = thrift.Unmarshal(new(thrift.CompactProtocol), encoded, &header)
+	}
+	if err != nil {
 		return nil, extent{}, fmt.Errorf("page header at byte %d: %w", offset, err)
 	}
-	read, _ := section.Seek(0, io.SeekCurrent)
-	size := read - int64(buffered.Buffered()) + int64(header.CompressedPageSize)
+	size := int64(len(encoded)) + int64(header.CompressedPageSize)
 	if header.CompressedPageSize < 0 || size > end-offset || int64(header.UncompressedPageSize) > c.metadata().TotalUncompressedSize {
 		return nil, extent{}, fmt.Errorf("the page at byte %d is larger than its column", offset)
 	}

@@ -30,6 +30,9 @@ type File struct {
 func (c *Cache) Open(ctx context.Context, source dataset.File) (*File, error) {
 	id := source.ID()
 	return cached(ctx, c, source, cacheKey{file: id, kind: footerItem}, func(_ context.Context, r io.ReaderAt) (*File, int64, error) {
+		if err := checkFooter(r, source.Size); err != nil {
+			return nil, 0, err
+		}
 		footer, err := parquet.OpenFile(r, source.Size, parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
 		if err != nil {
 			return nil, 0, err

@@ -193,6 +193,14 @@ print(json.dumps([hashlib.sha256(b or b"").hexdigest() for b in blobs]))`
 	})
 }
 
+func TestFooterCannotClaimAllMemory(t *testing.T) {
+	// Field 4, the row groups, is a list of 2^31-1 structs.
+	_, _, err := open(t.Context(), []byte("PAR1\x49\xfc\xff\xff\xff\xff\x07\x00\x08\x00\x00\x00PAR1"))
+	if err == nil || !strings.Contains(err.Error(), "over the limit") {
+		t.Error(err)
+	}
+}
+
 func FuzzFile(f *testing.F) {
 	type row struct {
 		Name  string    `parquet:"name,dict"`
