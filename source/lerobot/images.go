@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"framefs/dataset"
+	"framefs/source/internal/track"
 )
 
 // addImages gives a camera the image files that the episode's rows hold.
@@ -30,6 +31,7 @@ func (d *folder) addImages(ctx context.Context, camera *dataset.Camera, f *featu
 	camera.RGB = &dataset.Pictures{
 		ID: id, Frames: len(t.rows), Width: streams[0].Width, Height: streams[0].Height, Rate: d.info.fps, Still: still,
 	}
+	track.PassStills(ctx, camera, still)
 	return nil
 }
 

@@ -56,7 +56,7 @@ func (f *Format) Recognize(ctx context.Context, dir *store.Dir) (dataset.Entry, 
 		return dataset.Entry{}, false, err
 	}
 	info, err := readInfo(ctx, file)
-	if errors.Is(err, errForeign) && !(has("data") && hasCatalog(dir.Location)) {
+	if errors.Is(err, errForeign) && (!has("data") || !hasCatalog(dir.Location)) {
 		return dataset.Entry{}, false, nil
 	} else if err != nil {
 		return dataset.Entry{}, false, fmt.Errorf("%s: %w", file.Name, err)

@@ -10,6 +10,7 @@ import (
 
 	"framefs/dataset"
 	"framefs/source/format"
+	"framefs/source/internal/track"
 )
 
 func (m *manifest) entry(n int, name string) dataset.Entry {
@@ -47,6 +48,9 @@ func (m *manifest) episode(ctx context.Context, n int, name string) (*dataset.Ep
 	episode, err := format.VideosEpisode(ctx, m.format.env.Prober, name, files)
 	if err != nil {
 		return nil, err
+	}
+	if camera := &episode.Cameras[0]; camera.RGB.Frames == 1 && format.IsImage(files[0].Name) {
+		track.PassStills(ctx, camera, func(context.Context, int) (dataset.File, error) { return files[0], nil })
 	}
 	if text, ok := r.caption(); ok {
 		episode.Extras = append(episode.Extras, format.TextEntry(format.CaptionName, m.file, []byte(text)))

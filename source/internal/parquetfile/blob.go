@@ -121,7 +121,7 @@ func (p *blobPage) numberRows(r io.ReaderAt, header *format.PageHeader, count in
 	var indices []int32
 	switch encoding {
 	case format.Plain:
-	case format.PlainDictionary, format.RLEDictionary:
+	case format.RLEDictionary:
 		if encoded, err = p.read(r, p.values[0], p.size-p.values[0]); err == nil {
 			indices, err = parquet.RLEDictionary.DecodeInt32(nil, encoded)
 		}

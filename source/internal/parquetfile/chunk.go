@@ -104,7 +104,7 @@ func (c chunk) pages(ctx context.Context) ([]page, error) {
 			offset += at.size
 			p := page{extent: at, first: row}
 			values, encoding := contents(header)
-			if encoding == format.PlainDictionary || encoding == format.RLEDictionary {
+			if encoding == format.RLEDictionary {
 				p.dictionary = dictionary
 			}
 			switch {
@@ -157,13 +157,16 @@ func (c chunk) header(r io.ReaderAt, offset, end int64) (*format.PageHeader, ext
 func contents(h *format.PageHeader) (values int, encoding format.Encoding) {
 	switch h.Type {
 	case format.DataPage:
-		return int(h.DataPageHeader.V.NumValues), h.DataPageHeader.V.Encoding
+		values, encoding = int(h.DataPageHeader.V.NumValues), h.DataPageHeader.V.Encoding
 	case format.DataPageV2:
-		return int(h.DataPageHeaderV2.V.NumValues), h.DataPageHeaderV2.V.Encoding
+		values, encoding = int(h.DataPageHeaderV2.V.NumValues), h.DataPageHeaderV2.V.Encoding
 	case format.DictionaryPage:
-		return int(h.DictionaryPageHeader.V.NumValues), format.Plain
+		values = int(h.DictionaryPageHeader.V.NumValues)
 	}
-	return 0, format.Plain
+	if encoding == format.PlainDictionary { //nolint:staticcheck // old files have this name for it
+		encoding = format.RLEDictionary
+	}
+	return values, encoding
 }
 
 func (c chunk) values(ctx context.Context, p page) (pageValues, error) {

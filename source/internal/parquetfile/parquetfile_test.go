@@ -170,7 +170,7 @@ print(json.dumps([hashlib.sha256(b or b"").hexdigest() for b in blobs]))`
 	var want []string
 	written(t, program, &want, []string{
 		"", "use_dictionary=False", "compression='none'", "data_page_version='2.0'",
-		"data_page_version='2.0', use_dictionary=False", "write_batch_size=60", "compression='zstd'",
+		"data_page_version='2.0', use_dictionary=False", "write_batch_size=60, version='1.0'", "compression='zstd'",
 	}, func(t *testing.T, f *File, file *counted) {
 		column := f.Column("image").Member("bytes")
 		cost := func(row int) int64 {
