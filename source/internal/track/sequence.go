@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"framefs/dataset"
 	"framefs/source/format"
@@ -110,11 +111,11 @@ func (s *Sequence) Missing(number uint64) error {
 	model := s.First()
 	stem, _ := format.Split(model)
 	digits := lastDigits(stem)
-	at := len(stem) - len(digits)
-	for stem[at:at+len(digits)] != digits {
-		at--
+	at, width := strings.LastIndex(stem, digits), 0
+	if digits[0] == '0' {
+		width = len(digits)
 	}
-	name := fmt.Sprintf("%s%0*d%s", model[:at], len(digits), number, model[at+len(digits):])
+	name := fmt.Sprintf("%s%0*d%s", model[:at], width, number, model[at+len(digits):])
 	return fmt.Errorf("%s is missing, which leaves a gap in the numbering; restore it, or number the files again", s.dir.Join(name))
 }
 
