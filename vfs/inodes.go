@@ -17,6 +17,7 @@ type inode struct {
 	version uint64       // the hash of a file's recipe
 	size    atomic.Int64 // of a file, or unknownSize
 	attr    atomic.Pointer[attributes]
+	stale   atomic.Bool // a read has found that the source changed
 
 	live     bool   // .framefs or a file in it
 	snapshot []byte // the contents of a live file

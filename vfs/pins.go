@@ -48,6 +48,10 @@ type pins struct {
 func (s *pins) get(version uint64) *pin {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	return s.getLocked(version)
+}
+
+func (s *pins) getLocked(version uint64) *pin {
 	i := slices.IndexFunc(s.open, func(p *pin) bool { return p.version == version })
 	if i < 0 {
 		return nil
@@ -68,8 +72,15 @@ func (s *pins) add(version uint64, content render.Content, source string) *pin {
 		room = largePins
 	}
 	s.mu.Lock()
-	s.open = append(s.open, p)
+	first := s.getLocked(version) // reads of one file may have raced to open it
+	if first == nil {
+		s.open = append(s.open, p)
+	}
 	s.mu.Unlock()
+	if first != nil {
+		content.Close()
+		return first
+	}
 
 	s.remove(func(old *pin) bool {
 		if old.large() != p.large() {

@@ -36,7 +36,12 @@ func (f *filesystem) Read(interrupt <-chan struct{}, req *fuse.ReadIn, _ []byte)
 	if in.live {
 		return fuse.ReadResultData(in.snapshot[start:end]), fuse.OK
 	}
-	return await(f, interrupt, req.Pid, func() (fuse.ReadResult, error) { return f.read(in, start, end) })
+	result, status := await(f, interrupt, req.Pid, func() (fuse.ReadResult, error) { return f.read(in, start, end) })
+	if status == fuse.Status(syscall.ESTALE) && !in.stale.Swap(true) {
+		// So that opening it again finds the new version. This may wait on lookups in the folder.
+		go f.server.EntryNotify(in.parent.id, in.name)
+	}
+	return result, status
 }
 
 // read gives all the bytes or an error. The kernel would take fewer for the end of the file.

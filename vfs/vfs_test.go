@@ -113,6 +113,14 @@ func TestChangedFileIsNeverAMix(t *testing.T) {
 	}
 }
 
+func TestStaleFileOpensAgainBeforeItsTimeIsUp(t *testing.T) {
+	f, dir := mountFake(t, lasting)
+	f.openGate()
+	output(t, dir, "stat later-3")
+	f.fill.Store('b')
+	waitFor(t, "the new version shows", func() bool { return output(t, dir, "cat later-3") == "bbb" })
+}
+
 func TestLiveFiles(t *testing.T) {
 	var reads atomic.Int64
 	opts := lasting
