@@ -31,9 +31,11 @@ type Renderer interface {
 type Options struct {
 	walk.Filter
 	Threads int
+	// Origin names the sources and the view, to tell this export's files from another's in one folder.
+	Origin string
 	// Renumbered is for views whose files are numbered across all episodes, as shards are. What the
-	// view no longer has is then removed everywhere. Otherwise it is removed within episodes only,
-	// since an episode whose source has gone may be the last copy.
+	// view no longer has is then removed everywhere, if it is of this Origin. Otherwise it is removed
+	// within episodes only, since an episode whose source has gone may be the last copy.
 	Renumbered bool
 	Progress   io.Writer
 }

@@ -156,10 +156,12 @@ func TestStaleFilesAreReplacedOrRemoved(t *testing.T) {
 
 func TestRenumberedViewsLoseWhatTheyNoLongerHave(t *testing.T) {
 	withEachStore(t, func(t *trial) {
-		t.opts.Renumbered = true
+		t.opts.Renumbered, t.opts.Origin = true, "val"
+		t.export(dir{"val-0.tar": "v"})
+		t.opts.Origin = "train"
 		t.export(dir{"0.tar": "a", "1.tar": "b", "240p": dir{"7.npy": "c"}})
 		t.export(dir{"0.tar": "ab"})
-		t.want(files{"0.tar": "ab"})
+		t.want(files{"0.tar": "ab", "val-0.tar": "v"})
 	})
 }
 

@@ -92,7 +92,7 @@ func (e *exporter) keepIfSame(ctx context.Context, at string, old existing, cont
 	if !old.ours {
 		return true, nil
 	}
-	return true, e.marks.put(name, newMark(at, key, want, old.info))
+	return true, e.marks.put(name, e.newMark(at, key, want, old.info))
 }
 
 // write fills a temporary file and gives it its name once it is whole and marked.
@@ -121,7 +121,7 @@ func (e *exporter) write(ctx context.Context, at string, node layout.Node, conte
 	if err != nil {
 		return err
 	}
-	if err := e.marks.put(temporary, newMark(at, key, sum, info)); err != nil {
+	if err := e.marks.put(temporary, e.newMark(at, key, sum, info)); err != nil {
 		return err
 	}
 	if replace {

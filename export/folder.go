@@ -72,7 +72,7 @@ func (e *exporter) episode(ctx context.Context, p walk.Piece) {
 			e.fail(f.Path, err)
 			continue
 		}
-		e.sweep(f.Folder, sweepRules{stale: true, allTemporaries: true})
+		e.sweep(f.Folder, sweepRules{stale: true, anyOrigin: true, allTemporaries: true})
 		e.files(ctx, f, 1/float64(files))
 	}
 }

@@ -14,15 +14,18 @@ import (
 // A mark says that export wrote a file. It is small enough to sit in an ext4 inode.
 type mark struct {
 	Path    uint64 // a hash, so that a copy under another name is its copier's
+	Origin  uint64 // a hash of Options.Origin
 	Recipe  uint64 // a hash of the recipe's key
 	Content uint64 // a hash, for when the time no longer vouches for the bytes
 	Size    int64
 	ModTime int64
 }
 
-func newMark(at string, recipe, content uint64, info fs.FileInfo) mark {
-	return mark{xxh3.HashString(at), recipe, content, info.Size(), info.ModTime().UnixNano()}
+func (e *exporter) newMark(at string, recipe, content uint64, info fs.FileInfo) mark {
+	return mark{xxh3.HashString(at), e.origin(), recipe, content, info.Size(), info.ModTime().UnixNano()}
 }
+
+func (e *exporter) origin() uint64 { return xxh3.HashString(e.opts.Origin) }
 
 // A markStore keeps the marks of files. It is safe for concurrent use.
 type markStore interface {

@@ -14,6 +14,7 @@ import (
 // sweepRules says what a run may remove from a folder, besides the temporaries of its own part.
 type sweepRules struct {
 	stale          bool // files of an earlier export that the view no longer has
+	anyOrigin      bool // even if that export was of other sources, or of another view
 	allTemporaries bool
 }
 
@@ -47,7 +48,8 @@ func (e *exporter) sweep(f walk.Folder, rules sweepRules) (removed bool) {
 				e.marks.removeFolder(filepath.Join(e.dest, at))
 			}
 		default:
-			if old, err := e.inspect(at); err == nil && old.ours && e.remove(at) {
+			old, err := e.inspect(at)
+			if err == nil && old.ours && (rules.anyOrigin || old.mark.Origin == e.origin()) && e.remove(at) {
 				removed = true
 				e.count(func(s *Summary) { s.Removed++ })
 			}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"framefs/dataset"
 	"framefs/export"
 	"framefs/layout"
 	"framefs/vfs/mountpoint"
@@ -61,6 +62,7 @@ func setupExport(flags *flagSets) action {
 		defer p.close()
 
 		opts.Part, opts.Threads = *part, c.cores()
+		opts.Origin = dataset.ID(absoluteSources(sources), c.view.View)
 		opts.Renumbered = c.view.View == layout.ViewBuckets || c.view.View == layout.ViewShards
 		start := time.Now()
 		summary, err := export.Run(ctx, root, p.renderer, dest, opts)

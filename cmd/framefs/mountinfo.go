@@ -24,20 +24,11 @@ type mountInfo struct {
 	PIDNamespace string    `json:"pid_namespace"` // in which PID means the daemon
 }
 
-func newMountInfo(args []string, cacheDir string) mountInfo {
-	info := mountInfo{
-		Command: os.Args, CacheDir: cacheDir, Version: version, Started: time.Now().UTC().Truncate(time.Second),
-		PID: os.Getpid(), PIDNamespace: pidNamespace(),
+func newMountInfo(sources []string, cacheDir string) mountInfo {
+	return mountInfo{
+		Sources: absoluteSources(sources), Command: os.Args, CacheDir: cacheDir, Version: version,
+		Started: time.Now().UTC().Truncate(time.Second), PID: os.Getpid(), PIDNamespace: pidNamespace(),
 	}
-	for _, arg := range args {
-		if _, err := os.Lstat(arg); err == nil {
-			if absolute, err := filepath.Abs(arg); err == nil {
-				arg = absolute
-			}
-		}
-		info.Sources = append(info.Sources, arg)
-	}
-	return info
 }
 
 func pidNamespace() string {

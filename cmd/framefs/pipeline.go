@@ -14,7 +14,6 @@ import (
 	"framefs/render"
 	"framefs/source"
 	"framefs/stats"
-	"framefs/vfs/mountpoint"
 )
 
 // A pipeline is the sources of a command and all that reads them.
@@ -104,24 +103,3 @@ func (p *pipeline) tree(opts layout.Options) (layout.Dir, error) {
 }
 
 func (p *pipeline) close() { p.renderer.Close() }
-
-// refuseInsideSources fails if dir, which will be written or mounted on, is in a source.
-func refuseInsideSources(what, dir string, args []string) error {
-	for _, path := range localSources(args) {
-		if mountpoint.Within(dir, path) {
-			return usagef("%s %s is inside the source %s; choose a folder outside it", what, dir, path)
-		}
-	}
-	return nil
-}
-
-// localSources returns the real paths of the sources on this machine.
-func localSources(args []string) []string {
-	var paths []string
-	for _, path := range source.Paths(args) {
-		if real, err := mountpoint.Resolve(path); err == nil { // if not, opening the source will tell why
-			paths = append(paths, real)
-		}
-	}
-	return paths
-}

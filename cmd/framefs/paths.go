@@ -1,0 +1,44 @@
+package main
+
+import (
+	"os"
+	"path/filepath"
+
+	"framefs/source"
+	"framefs/vfs/mountpoint"
+)
+
+// refuseInsideSources fails if dir, which will be written or mounted on, is in a source.
+func refuseInsideSources(what, dir string, args []string) error {
+	for _, path := range localSources(args) {
+		if mountpoint.Within(dir, path) {
+			return usagef("%s %s is inside the source %s; choose a folder outside it", what, dir, path)
+		}
+	}
+	return nil
+}
+
+// localSources returns the real paths of the sources on this machine.
+func localSources(args []string) []string {
+	var paths []string
+	for _, path := range source.Paths(args) {
+		if real, err := mountpoint.Resolve(path); err == nil { // if not, opening the source will tell why
+			paths = append(paths, real)
+		}
+	}
+	return paths
+}
+
+// absoluteSources makes those arguments absolute that are plain paths.
+func absoluteSources(args []string) []string {
+	var sources []string
+	for _, arg := range args {
+		if _, err := os.Lstat(arg); err == nil {
+			if absolute, err := filepath.Abs(arg); err == nil {
+				arg = absolute
+			}
+		}
+		sources = append(sources, arg)
+	}
+	return sources
+}
