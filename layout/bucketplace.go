@@ -44,7 +44,7 @@ func (b *buckets) placeAll(ctx context.Context) (*placements, error) {
 // reported and dropped.
 func (b *buckets) place(ctx context.Context, rows dataset.Rows, row int) (bucket.Sample, int, error) {
 	video, source, err := b.measure(ctx, rows, row)
-	if passing(err) {
+	if dataset.MayPass(err) {
 		return bucket.Sample{}, 0, err
 	}
 	if err != nil {

@@ -102,7 +102,7 @@ func (f *finder) walk(ctx context.Context, folder dataset.Folder, dir string) er
 		if err == nil && entry.Folder != nil {
 			err = f.walk(ctx, entry.Folder, below)
 		}
-		if passing(err) {
+		if dataset.MayPass(err) {
 			return err
 		}
 		// A folder that cannot be read may hold episodes. It counts as a bad one, so that its loss is seen.
@@ -125,7 +125,7 @@ func (t *tree) entryAt(ctx context.Context, at string) (dataset.Entry, error) {
 			entry, err = entry.Folder.Lookup(ctx, name)
 		}
 		if err != nil {
-			return dataset.Entry{}, existing(fmt.Errorf("%s: %w", at, err))
+			return dataset.Entry{}, dataset.Existing(fmt.Errorf("%s: %w", at, err))
 		}
 	}
 	return entry, nil
@@ -141,11 +141,11 @@ func (t *tree) cutAt(ctx context.Context, at string, align int) (c *cut, source 
 		if entry.Folder != nil {
 			_, err = entry.Folder.List(ctx)
 		}
-		return nil, entry.Source, existing(cmp.Or(err, fmt.Errorf("%s is no longer an episode", at)))
+		return nil, entry.Source, dataset.Existing(cmp.Or(err, fmt.Errorf("%s is no longer an episode", at)))
 	}
 	episode, err := entry.Episode(ctx)
 	if err != nil {
-		return nil, entry.Source, existing(err)
+		return nil, entry.Source, dataset.Existing(err)
 	}
 	c, err = t.cut(episode, align)
 	return c, entry.Source, err

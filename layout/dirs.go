@@ -58,7 +58,7 @@ func (d numberedDir) Lookup(ctx context.Context, name string) (Node, error) {
 		return Node{}, fs.ErrNotExist
 	}
 	r, err := d.recipe(ctx, i)
-	return Node{Recipe: r}, existing(err)
+	return Node{Recipe: r}, dataset.Existing(err)
 }
 
 // A computed Listing makes each of its items when asked.

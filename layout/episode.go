@@ -35,7 +35,7 @@ func (d *episodeDir) current(ctx context.Context) (*dataset.Episode, Dir, error)
 	}
 	episode, err := entry.Episode(ctx)
 	if err != nil {
-		return nil, nil, existing(err)
+		return nil, nil, dataset.Existing(err)
 	}
 	dir, err := d.parent.tree.episodeFolder(episodeKey{d.parent.view, episode})
 	if err != nil {

@@ -84,7 +84,7 @@ func (m metadata) calibration(ctx context.Context) (dataset.Calibration, error) 
 		return dataset.Calibration{}, nil
 	}
 	calibration, err := m.episode.Calibration(ctx)
-	if !passing(err) {
+	if !dataset.MayPass(err) {
 		err = nil
 	}
 	return calibration, err

@@ -82,7 +82,7 @@ func (d *mirrorDir) Lookup(ctx context.Context, name string) (Node, error) {
 
 	episode := &episodeDir{parent: d, name: name}
 	if d.tree.SkipBad {
-		if _, _, err := episode.current(ctx); passing(err) {
+		if _, _, err := episode.current(ctx); dataset.MayPass(err) {
 			return Node{}, err
 		} else if err != nil {
 			d.tree.report(below, entry.Source, err)

@@ -15,7 +15,7 @@ func goodOnes(ctx context.Context, n int, check func(ctx context.Context, i int)
 	good := make([]bool, n)
 	err := inParallel(ctx, n, func(ctx context.Context, i int) error {
 		err := check(ctx, i)
-		if good[i] = err == nil; passing(err) {
+		if good[i] = err == nil; dataset.MayPass(err) {
 			return err
 		}
 		return nil

@@ -82,3 +82,10 @@ func (o Options) alignment(unified bool) int {
 	}
 	return cmp.Or(int(o.Align), 1)
 }
+
+// report tells of an episode that a view leaves out without an error, if err shows it to be bad.
+func (t *tree) report(path, source string, err error) {
+	if t.Report != nil && err != nil && !dataset.MayPass(err) {
+		t.Report(path, source, err)
+	}
+}

@@ -112,7 +112,7 @@ func (d *shardsDir) shard(ctx context.Context, s *shardSamples, rows dataset.Sel
 	cuts := make([]*cut, rows.Len())
 	err := inParallel(ctx, len(cuts), func(ctx context.Context, i int) (err error) {
 		at := s.rows.Path(rows.At(i))
-		if cuts[i], _, err = d.cutAt(ctx, at, d.alignment(false)); err != nil && !passing(err) {
+		if cuts[i], _, err = d.cutAt(ctx, at, d.alignment(false)); err != nil && !dataset.MayPass(err) {
 			return fmt.Errorf("episode %s is bad (--skip-bad leaves it out of the shards): %w", at, err)
 		}
 		return err
@@ -150,9 +150,14 @@ func (d *shardsDir) sample(ctx context.Context, key string, c *cut) ([]recipe.Me
 	}
 	record := extra(c.episode, sampleName)
 	if record == nil {
+		m := metadata{c, dataset.StorageVideos, formatMP4}
 		var err error
-		if record, err = (metadata{c, dataset.StorageVideos, formatMP4}).recipe(ctx); err != nil {
-			return nil, existing(err)
+		if record, err = m.recipe(ctx); err != nil && !dataset.MayPass(err) {
+			// A faulty metadata.json makes no episode a bad one, so it must not fail the shard.
+			record, err = m.generate(ctx)
+		}
+		if err != nil {
+			return nil, err
 		}
 	}
 	return append(members,

@@ -83,3 +83,12 @@ func TestShardsFollowTheSourceAfterTheTTL(t *testing.T) {
 	kept.lists("shards", "shard-000000.tar")
 	fresh.lists("shards", "shard-000000.tar shard-000001.tar")
 }
+
+func TestFaultyMetadataFailsNoShard(t *testing.T) {
+	w := visit(t, folder{"a": stored(dataset.StorageVideos, "[]")}, func(o *Options) { o.ShardSize = 1 })
+	w.fails("videos/a/metadata.json", "not a JSON object")
+	record := recipeAt[recipe.Shard](w, "shards/shard-000000.tar").Members[2]
+	if got := textOf(t, record.Recipe); !strings.Contains(got, `"num_frames": 4`) {
+		t.Errorf("%s is %s", record.Name, got)
+	}
+}

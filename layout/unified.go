@@ -37,7 +37,7 @@ func (u *unifiedDir) add(track, name string, node Node) {
 func (u *unifiedDir) finish(m metadata) Dir {
 	u.top.addLazy(dataset.Item{Name: metadataName}, func(ctx context.Context) (Node, error) {
 		r, err := m.recipe(ctx)
-		return Node{Recipe: r}, existing(err)
+		return Node{Recipe: r}, dataset.Existing(err)
 	})
 	for _, extra := range m.episode.Extras {
 		u.top.add(extra.Name, extraNode(extra))
