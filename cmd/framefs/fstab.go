@@ -46,7 +46,7 @@ func (o *mountOptions) set(option string) error {
 		return fmt.Errorf("unknown option %s; see 'framefs mount --help'", key)
 	case hasValue:
 	case flag.NoOptDefVal == "":
-		return fmt.Errorf("%s needs a value, as in %s=...", key, key)
+		return fmt.Errorf("%s needs a value, as in %s=VALUE", key, key)
 	default:
 		value = flag.NoOptDefVal
 	}
