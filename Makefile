@@ -8,7 +8,7 @@ build:
 	@$(WITH) libs go build -ldflags '-X main.version=$(VERSION)' -o bin/framefs ./cmd/framefs
 
 test: build
-	$(WITH) libs,test go test -race -timeout 60m ./...
+	$(WITH) libs,test,s3 go test -race -timeout 60m ./...
 
 lint:
 	$(WITH) lint,test,libs scripts/lint

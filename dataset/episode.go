@@ -93,6 +93,7 @@ type VideoInfo struct {
 	Width, Height int // upright
 	Rate          float64
 	Times         []float64 // as in Pictures; shared, so not to be modified
+	Damage        string    // what is known to be wrong with it, or ""
 }
 
 // Pictures returns the track that is the whole of this stream of file.

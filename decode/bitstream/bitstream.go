@@ -1,0 +1,112 @@
+// Package bitstream reads from the headers of a coded packet what a decoder would make of it,
+// without decoding it.
+//
+// It is pure Go, and imports no other framefs package.
+package bitstream
+
+import (
+	"bytes"
+	"iter"
+)
+
+// Facts is what a packet's headers say.
+type Facts struct {
+	Pictures   int  // how many it shows; Unsure if the headers cannot tell
+	Start      bool // a new decoder may begin here, and is exact from this picture on
+	Disposable bool // no other picture depends on it
+	Backward   bool // it may be shown before a picture that is stored before it
+	Broken     bool // it is malformed
+
+	// Setup is the parameter sets that it carries, framed so that they can go in front of a packet.
+	Setup []byte
+}
+
+// Unsure is the number of pictures of a packet that only a decoder can count.
+const Unsure = -1
+
+// An Inspector returns the facts of a packet. key is the container's opinion of it.
+// It may learn from what it has seen, so it belongs to one stream and one goroutine.
+type Inspector func(packet []byte, key bool) Facts
+
+// For returns an Inspector for a codec, by FFmpeg's name. With a codec that it does not know, every
+// packet is Unsure.
+func For(codec string, extradata []byte, intraOnly bool) Inspector {
+	switch codec {
+	case "h264":
+		return newH264(extradata).inspect
+	case "hevc":
+		return newHEVC(extradata).inspect
+	case "mpeg1video", "mpeg2video":
+		return inspectMPEG2
+	case "mpeg4":
+		return inspectMPEG4
+	case "vp8":
+		return inspectVP8
+	case "vp9":
+		return inspectVP9
+	case "gif":
+		return func(packet []byte, _ bool) Facts {
+			return Facts{Pictures: 1, Start: bytes.HasPrefix(packet, []byte("GIF8"))}
+		}
+	}
+	pictures := Unsure
+	// The decoders of AV1 and FFV1 refuse to begin at a packet that is wrongly marked as a keyframe.
+	if intraOnly || codec == "av1" || codec == "ffv1" {
+		pictures = 1
+	}
+	return func(_ []byte, key bool) Facts { return Facts{Pictures: pictures, Start: key} }
+}
+
+// Reorders reports whether a codec known to For can show pictures in another order than it stores
+// them.
+func Reorders(codec string) bool {
+	switch codec {
+	case "h264", "hevc", "mpeg1video", "mpeg2video", "mpeg4":
+		return true
+	}
+	return false
+}
+
+var startCode = []byte{0, 0, 1}
+
+// startCoded yields each unit that follows a start code, with the offset of that code.
+func startCoded(data []byte) iter.Seq2[int, []byte] {
+	return func(yield func(int, []byte) bool) {
+		for at := bytes.Index(data, startCode); at >= 0; {
+			unit, next := data[at+len(startCode):], -1
+			if n := bytes.Index(unit, startCode); n >= 0 {
+				unit, next = unit[:n], at+len(startCode)+n
+			}
+			if len(unit) > 0 && !yield(at, unit) {
+				return
+			}
+			at = next
+		}
+	}
+}
+
+// bits reads the leading bits of a header. Past its end they are 0.
+type bits struct {
+	data []byte
+	at   int
+}
+
+func (b *bits) read(n int) (v int) {
+	for range n {
+		v <<= 1
+		if i := b.at / 8; i < len(b.data) {
+			v |= int(b.data[i]>>(7-b.at%8)) & 1
+		}
+		b.at++
+	}
+	return v
+}
+
+// golomb reads an unsigned Exp-Golomb code.
+func (b *bits) golomb() int {
+	zeros := 0
+	for zeros < 31 && b.read(1) == 0 {
+		zeros++
+	}
+	return 1<<zeros - 1 + b.read(zeros)
+}

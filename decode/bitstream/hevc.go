@@ -1,0 +1,75 @@
+package bitstream
+
+const (
+	hevcLastSubLayer = 14 // up to here, even types are not referred to within their temporal layer
+	hevcFirstIRAP    = 16
+	hevcLastIRAP     = 21
+	hevcVPS          = 32
+	hevcSPS          = 33
+	hevcPPS          = 34
+	hevcEndOfSeq     = 36
+	hevcEndOfStream  = 37
+)
+
+type hevc struct {
+	framing
+	layers int // temporal layers, or 0 until an SPS has been seen
+}
+
+func newHEVC(extradata []byte) *hevc {
+	const arrays = 23 // where the parameter sets begin in an hvcC record
+	h := &hevc{}
+	if len(extradata) < arrays || extradata[0] == 0 && extradata[1] == 0 && extradata[2] <= 1 {
+		h.inspect(extradata, false)
+		return h
+	}
+	h.framing = framing(extradata[21]&3 + 1)
+	record := bits{data: extradata[arrays:]}
+	for range extradata[arrays-1] {
+		kind, count := record.read(8)&0x3f, record.read(16)
+		for range count {
+			size := record.read(16)
+			if unit := record.data[min(record.at/8, len(record.data)):]; kind == hevcSPS && len(unit) > 2 {
+				h.noteSPS(unit)
+			}
+			record.at += 8 * size
+		}
+	}
+	return h
+}
+
+func (h *hevc) noteSPS(unit []byte) { h.layers = max(h.layers, int(unit[2]>>1&7)+1) }
+
+func (h *hevc) inspect(packet []byte, _ bool) Facts {
+	units, ok := h.split(packet)
+	facts := Facts{Broken: !ok}
+	start, needed, ends := false, false, false
+	for _, unit := range units {
+		if len(unit) < 2 || unit[0]&1 != 0 || unit[1]>>3 != 0 { // not of the base layer
+			continue
+		}
+		switch kind := unit[0] >> 1 & 0x3f; {
+		case kind == hevcEndOfSeq || kind == hevcEndOfStream:
+			ends = true
+		case len(unit) < 3:
+		case kind <= hevcLastIRAP:
+			facts.Pictures += int(unit[2] >> 7) // the slice begins a picture
+			facts.Broken = facts.Broken || hasHole(unit)
+			start = start || kind >= hevcFirstIRAP
+			needed = needed || kind > hevcLastSubLayer || kind%2 == 1 || int(unit[1]&7) != h.layers
+		case kind >= hevcVPS && kind <= hevcPPS:
+			facts.Setup = h.join(facts.Setup, unit)
+			if kind == hevcSPS {
+				h.noteSPS(unit)
+			}
+		}
+	}
+	sound := facts.Pictures == 1 && !facts.Broken
+	facts.Start = sound && start
+	facts.Disposable = sound && !needed && !ends && facts.Setup == nil
+	// What follows the end of a sequence may drop pictures on either side of it.
+	if facts.Pictures != 1 || ends {
+		facts.Pictures = Unsure
+	}
+	return facts
+}

@@ -1,0 +1,162 @@
+package decode
+
+import (
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/asticode/go-astiav"
+
+	"framefs/internal/av"
+	"framefs/picture"
+)
+
+var errNoStream = errors.New("it holds no video stream; remove it from the dataset")
+
+// Index builds the table of each video stream of a file. It decodes one picture of a stream whose
+// packets tell its frames, and all of any other. Streams from the first unreadable one on are left out.
+func Index(in Input) ([]*Table, error) {
+	if in.Size == 0 {
+		return nil, errors.New("it is empty; copy it again or remove it")
+	}
+	scans, err := scanFile(in)
+	if err != nil {
+		return nil, err
+	}
+	if len(scans) == 0 {
+		return nil, errNoStream
+	}
+	var tables []*Table
+	for _, s := range scans {
+		if err := s.finish(in); isReadError(err) || err != nil && tables == nil {
+			return nil, err
+		} else if err != nil {
+			break
+		}
+		tables = append(tables, s.Table)
+	}
+	return tables, nil
+}
+
+func (s *scan) finish(in Input) error {
+	told, err := s.tabulate(in)
+	if err != nil {
+		return err
+	}
+	if told {
+		switch confirmed, err := s.confirm(in); {
+		case err != nil:
+			return err
+		case confirmed:
+			s.markCutOff()
+			return nil
+		}
+	}
+	return s.count(in, false)
+}
+
+// confirm decodes the first picture, which gives the stream's size, and reports whether it bears out
+// the table.
+func (s *scan) confirm(in Input) (bool, error) {
+	packets := newPacketSource(Input{ReaderAt: in.ReaderAt, Size: in.Size, Extension: in.Extension}, s.Table)
+	defer packets.close()
+	if direct, ok := packets.(*directSource); ok {
+		direct.wanted = span{s.Packets[0].Pos, s.Packets[0].Pos + int64(s.Packets[0].Size)}
+	}
+	data, err := packets.read(0)
+	if err != nil {
+		return false, err
+	}
+	r, err := newRun(in, s.Table, 0)
+	if err != nil {
+		return false, err
+	}
+	defer r.close()
+	outputs, failure := r.feed(0, data, true)
+	delay := r.decoder.Delay()
+	rest, _ := r.drain()
+	outputs = append(outputs, rest...)
+	defer free(outputs)
+	if errors.As(failure, new(limitError)) {
+		return false, failure
+	}
+	if failure != nil || len(outputs) != 1 || av.Damaged(outputs[0].Frame) {
+		return false, nil
+	}
+	first := outputs[0].Frame
+	switch s.Params.Codec {
+	case "h264": // each field may have a packet of its own
+		if first.Flags().Has(astiav.FrameFlagInterlaced) {
+			return false, nil
+		}
+	case "hevc": // its slices do not show reordering, so timestamps that ignore it would go unseen
+		if delay > 0 && !s.Reordered && len(s.Starts) < len(s.Packets) {
+			return false, nil
+		}
+	}
+	s.Pose = picture.PoseOf(s.stated, first)
+	s.setTimes(r.decoder.Rate())
+	return true, nil
+}
+
+// Recount decodes a whole stream whose table a Reader has come to doubt. The new table has as many
+// frames, so numbers that are already in use keep their meaning.
+func Recount(in Input, old *Table) (*Table, error) {
+	scans, err := scanFile(in)
+	if err != nil {
+		return nil, err
+	}
+	for _, s := range scans {
+		if s.Stream != old.Stream {
+			continue
+		}
+		s.Frames, s.Params.Delay = old.Frames, old.Params.Delay
+		if err := s.count(in, true); err != nil {
+			return nil, err
+		}
+		s.Pose, s.Rate, s.Times = old.Pose, old.Rate, old.Times
+		return s.Table, nil
+	}
+	return nil, errNoStream
+}
+
+// Still decodes the first picture of a file, without a table. The caller frees it.
+func Still(in Input) (*astiav.Frame, picture.Pose, error) {
+	d, err := in.demux()
+	if err != nil {
+		return nil, picture.Pose{}, err
+	}
+	defer d.Close()
+	for {
+		p, err := d.Next()
+		if errors.Is(err, io.EOF) {
+			err = errors.New("it holds no picture; copy it again or remove it")
+		}
+		if err != nil {
+			return nil, picture.Pose{}, err
+		}
+		if d.IsVideo(p.Stream) {
+			return decodeStill(in, d.Stream(p.Stream), p.Data)
+		}
+	}
+}
+
+func decodeStill(in Input, stream av.Stream, data []byte) (*astiav.Frame, picture.Pose, error) {
+	r, err := newRun(in, &Table{Params: stream.Params, Packets: []Packet{{Key: true}}}, 0)
+	if err != nil {
+		return nil, picture.Pose{}, err
+	}
+	defer r.close()
+	outputs, err := r.feed(0, data, true)
+	if err == nil && len(outputs) == 0 {
+		outputs, err = r.drain()
+	}
+	defer free(outputs)
+	if err == nil && (len(outputs) == 0 || av.Damaged(outputs[0].Frame)) {
+		err = astiav.ErrInvaliddata
+	}
+	if err != nil {
+		return nil, picture.Pose{}, fmt.Errorf("its picture cannot be decoded; copy it again or remove it: %w", err)
+	}
+	return outputs[0].Clone(), picture.PoseOf(stream, outputs[0].Frame), nil
+}

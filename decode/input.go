@@ -1,0 +1,90 @@
+package decode
+
+import (
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/asticode/go-astiav"
+
+	"framefs/dataset"
+	"framefs/internal/av"
+)
+
+// An Input is a video file.
+type Input struct {
+	io.ReaderAt
+	Size      int64
+	Extension string // with its dot; a hint for formats that have no signature
+
+	// Prefetch, if set, learns of each stretch that is about to be read.
+	Prefetch func(offset, length int64)
+	// Decoded, if set, is called for each packet that is fed to a decoder.
+	Decoded func()
+}
+
+// A ReadError is a failure to read an Input, as opposed to a fault in its contents.
+type ReadError struct{ Err error }
+
+func (e ReadError) Error() string { return e.Err.Error() }
+func (e ReadError) Unwrap() error { return e.Err }
+
+func isReadError(err error) bool { return errors.As(err, new(ReadError)) }
+
+// ReadAt marks the failures of the underlying reader.
+func (in Input) ReadAt(p []byte, offset int64) (int, error) {
+	n, err := in.ReaderAt.ReadAt(p, offset)
+	if err != nil && !errors.Is(err, io.EOF) {
+		err = ReadError{err}
+	}
+	return n, err
+}
+
+func (in Input) demux() (*av.Demuxer, error) {
+	d, err := av.OpenDemuxer(io.NewSectionReader(in, 0, in.Size), in.Extension, false)
+	return d, explainOpen(err)
+}
+
+func explainOpen(err error) error {
+	switch {
+	case err == nil || isReadError(err):
+		return err
+	case errors.Is(err, astiav.Error(-22)): // EINVAL: the format is not among those allowed
+		return fmt.Errorf("it is not a video in a container that framefs reads; remux it to mp4 or mkv, or remove it: %w", err)
+	}
+	return fmt.Errorf("it is not a video, or it is cut short; copy it again or remove it: %w", err)
+}
+
+// checkSize refuses a stream or a picture that is over the limit.
+func checkSize(width, height int) error {
+	if err := dataset.CheckSides(width, height); err != nil {
+		return limitError{err}
+	}
+	return nil
+}
+
+type limitError struct{ error }
+
+// window remembers the last stretch that was read from a file.
+type window struct {
+	r      io.ReaderAt
+	data   []byte
+	offset int64
+}
+
+// at returns size bytes, or fewer at the end of the file. If it must read, it reads span bytes. The
+// result is valid until the next call.
+func (w *window) at(offset int64, size, span int) ([]byte, error) {
+	if offset < w.offset || offset+int64(size) > w.offset+int64(len(w.data)) {
+		if span = max(span, size); cap(w.data) < span {
+			w.data = make([]byte, span)
+		}
+		n, err := w.r.ReadAt(w.data[:span], offset)
+		w.data, w.offset = w.data[:n], offset
+		if err != nil && !errors.Is(err, io.EOF) {
+			return nil, err
+		}
+	}
+	rest := w.data[offset-w.offset:]
+	return rest[:min(size, len(rest))], nil
+}

@@ -1,0 +1,135 @@
+// Package decode gives the pictures of a video by number: frame i is the i-th picture of a decode
+// from start to end, whatever the order of reads.
+//
+// Index builds a table of contents, from packets alone where they can tell. A Reader seeks by the
+// table and checks every picture against it. docs/decoding.md gives the rules.
+//
+// It knows nothing of views or caches. Its subpackages read arrays.
+package decode
+
+import (
+	"bytes"
+	"encoding/gob"
+	"fmt"
+	"slices"
+	"unsafe"
+
+	"framefs/dataset"
+	"framefs/internal/av"
+	"framefs/picture"
+)
+
+// TableVersion changes whenever a stored Table would be read differently or built better.
+const TableVersion = 1
+
+// A Table is the table of contents of one video stream. It is not modified once it is built.
+type Table struct {
+	Stream    int // the container's number for it
+	Params    av.Params
+	Pose      picture.Pose
+	Rate      float64   // frames a second, or 0 if the stream states none
+	Times     []float64 // rising seconds of each frame, or nil
+	Packets   []Packet  // in the order of decoding
+	Frames    []Frame   // in the order of display
+	Starts    []int32   // rising: the packets where decoding may begin, and always 0
+	Reordered bool      // the two orders differ
+
+	// Direct is set if each packet is the bytes at its position, so that no demuxer is needed.
+	Direct bool
+	// Counted is set if the table comes from decoding every packet. Its frames then have sums.
+	Counted bool
+
+	// What a decoder that begins in the middle would otherwise never learn.
+	Setup     []byte // the first packet's parameter sets
+	X264Build string
+	Side      []Side
+}
+
+// A Packet is one unit of coded video.
+type Packet struct {
+	Pos  int64
+	Size int32  // 0 if it is lost
+	Sum  uint64 // of its bytes, unless the table is Direct
+	PTS  int64  // or av.NoTime
+	DTS  int64  // or av.NoTime
+
+	Key     bool // the container marks it as a keyframe
+	Hidden  bool // an edit list hides its picture
+	Leading bool // it follows a start but is shown before it, so it needs the start before that
+	Gap     bool // the container lost something just before it, or inside it
+}
+
+// A Frame is one picture that is shown.
+type Frame struct {
+	Packet  int32
+	Sum     uint64 // of its pixels, if the table is Counted
+	Damaged bool   // it is lost or patched up, or depends on a picture that is
+}
+
+// Side is side data that holds from a packet on.
+type Side struct {
+	Packet int32
+	av.SideData
+}
+
+// Info describes the stream.
+func (t *Table) Info() dataset.VideoInfo {
+	info := dataset.VideoInfo{Codec: t.Params.Codec, Frames: len(t.Frames), Rate: t.Rate, Times: t.Times}
+	info.Width, info.Height = t.Pose.Size()
+	damaged, first := 0, 0
+	for n, f := range slices.Backward(t.Frames) {
+		if f.Damaged {
+			damaged, first = damaged+1, n
+		}
+	}
+	if damaged > 0 {
+		info.Damage = fmt.Sprintf("%d of its %d frames are lost or damaged, the first being frame %d", damaged, len(t.Frames), first)
+	}
+	return info
+}
+
+// StartOf returns the packet from which a frame is decoded. Frames with the same start are
+// consecutive, and are called a GOP here.
+func (t *Table) StartOf(frame int) int {
+	p := int(t.Frames[frame].Packet)
+	start := t.startAt(p)
+	if t.Packets[p].Leading {
+		return t.startAt(start - 1)
+	}
+	return start
+}
+
+// startAt returns the last start at or before a packet, or 0.
+func (t *Table) startAt(packet int) int {
+	i, _ := slices.BinarySearch(t.Starts, int32(packet+1))
+	return int(t.Starts[max(i-1, 0)])
+}
+
+// startAfter returns the first start after a packet, or the number of packets.
+func (t *Table) startAfter(packet int) int {
+	if i, _ := slices.BinarySearch(t.Starts, int32(packet+1)); i < len(t.Starts) {
+		return int(t.Starts[i])
+	}
+	return len(t.Packets)
+}
+
+// Bytes is about the memory that the table takes.
+func (t *Table) Bytes() int64 {
+	const fixed = 1024
+	return int64(fixed + len(t.Packets)*int(unsafe.Sizeof(Packet{})) + len(t.Frames)*int(unsafe.Sizeof(Frame{})+8))
+}
+
+// Marshal encodes tables for storage, or for another process.
+func Marshal(tables ...*Table) []byte {
+	var b bytes.Buffer
+	if err := gob.NewEncoder(&b).Encode(tables); err != nil {
+		panic(err) // a Table is plain data
+	}
+	return b.Bytes()
+}
+
+// Unmarshal is the inverse of Marshal.
+func Unmarshal(data []byte) (tables []*Table, err error) {
+	err = gob.NewDecoder(bytes.NewReader(data)).Decode(&tables)
+	return tables, err
+}

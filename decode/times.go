@@ -1,0 +1,164 @@
+package decode
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"framefs/internal/av"
+)
+
+// sortedTimes returns the timestamps of the packets, or nil if any is absent.
+func (s *scan) sortedTimes() []int64 {
+	times := make([]int64, len(s.Packets))
+	for i, p := range s.Packets {
+		if times[i] = p.PTS; p.PTS == av.NoTime {
+			return nil
+		}
+	}
+	slices.Sort(times)
+	return times
+}
+
+// usualStep returns the median distance between timestamps, or 0.
+func (s *scan) usualStep() int64 { return medianStep(s.sortedTimes()) }
+
+func medianStep(times []int64) int64 {
+	var steps []int64
+	for i := 1; i < len(times); i++ {
+		if times[i] != av.NoTime && times[i-1] != av.NoTime && times[i] > times[i-1] {
+			steps = append(steps, times[i]-times[i-1])
+		}
+	}
+	if steps == nil {
+		return 0
+	}
+	slices.Sort(steps)
+	return steps[(len(steps)-1)/2]
+}
+
+// missingTimes returns the timestamps that a stream of constant rate skips.
+func (s *scan) missingTimes() (missing []int64) {
+	const longestLoss = 3000 // frames; a longer jump is another recording
+	times := s.sortedTimes()
+	step := medianStep(times)
+	jumps, regular, span := 0, 0, int64(0)
+	for i := 1; i < len(times); i++ {
+		if d := times[i] - times[i-1]; d > step/2 && d <= step*3/2 {
+			regular, span = regular+1, span+d
+		}
+	}
+	for i := 1; i < len(times) && regular > 0; i++ {
+		d := times[i] - times[i-1]
+		// The mean step is finer than the clock's tick.
+		slots := int64(math.Round(float64(d) * float64(regular) / float64(span)))
+		if slots != 1 {
+			jumps++
+		}
+		for k := int64(1); k < slots && slots <= longestLoss; k++ {
+			missing = append(missing, times[i-1]+d*k/slots)
+		}
+	}
+	if jumps > 2+len(times)/5 {
+		return nil
+	}
+	return missing
+}
+
+// setTimes gives the table its times and its rate. coded is the rate that the bitstream states.
+func (s *scan) setTimes(coded float64) {
+	s.Rate, s.Times = cmp.Or(s.stated.Rate, coded), nil
+	if !s.timed {
+		s.Rate = coded
+		return
+	}
+	ticks := s.frameTicks()
+	if ticks == nil {
+		return
+	}
+	tick := s.stated.TimeBase
+	s.Times = make([]float64, len(ticks))
+	for n, t := range ticks {
+		s.Times[n] = t * tick
+	}
+	steps, length := float64(len(ticks)-1), s.Times[len(ticks)-1]
+	s.Rate = steps / length
+	// Prefer a rate that someone stated, or a common one, if it fits to within the clock's tick.
+	whole := math.Round(s.Rate)
+	for _, rate := range []float64{whole, coded, s.stated.Rate, whole * 1000 / 1001} {
+		if rate > 0 && math.Abs(steps/rate-length) <= min(1.01*tick, 0.25/rate) {
+			s.Rate = rate
+			break
+		}
+	}
+	// A clock that only rounds a constant rate says less than the rate does.
+	for n, time := range s.Times {
+		if math.Abs(time-float64(n)/s.Rate) > min(1.01*tick, 0.25/s.Rate) {
+			return
+		}
+	}
+	s.Times = nil
+}
+
+// frameTicks returns a rising time for each frame, from 0, or nil if the container gives too few.
+// Absent and repeated timestamps are spread between their neighbours, and a clock that jumps back goes on
+// from where it was.
+func (s *scan) frameTicks() []float64 {
+	stamps, known := make([]int64, len(s.Frames)), 0
+	for n, f := range s.Frames {
+		stamps[n] = s.Packets[f.Packet].PTS
+		if f.Damaged && s.Counted {
+			stamps[n] = av.NoTime
+		}
+		if stamps[n] != av.NoTime {
+			known++
+		}
+	}
+	// Some containers time only the decoding, and some copy that into the time of display.
+	decoding := make([]int64, 0, len(s.Packets))
+	for _, p := range s.Packets {
+		decoding = append(decoding, p.PTS)
+	}
+	ignoresOrder := s.Reordered && slices.IsSorted(decoding)
+	if (known <= len(stamps)/2 || ignoresOrder) && len(stamps) == len(s.Packets) {
+		for i, p := range s.Packets {
+			stamps[i] = p.DTS
+			if ignoresOrder && p.PTS != av.NoTime {
+				stamps[i] = p.PTS
+			}
+		}
+	}
+	ticks := make([]float64, len(stamps))
+	last, step := -1, 0.0
+	var pending []int // frames up to which time has not been filled in
+	for n, stamp := range stamps {
+		switch {
+		case stamp == av.NoTime || last >= 0 && stamp == stamps[last]:
+		case last >= 0 && stamp > stamps[last]:
+			step = float64(stamp-stamps[last]) / float64(n-last)
+			for k := last + 1; k <= n; k++ {
+				ticks[k] = step
+			}
+			for _, k := range pending {
+				ticks[k] = step
+			}
+			last, pending = n, nil
+			continue
+		default:
+			last = n
+		}
+		pending = append(pending, n)
+	}
+	if step == 0 {
+		return nil
+	}
+	for _, k := range pending {
+		ticks[k] = step
+	}
+	// So far each entry is the distance from the frame before.
+	ticks[0] = 0
+	for n := 1; n < len(ticks); n++ {
+		ticks[n] += ticks[n-1]
+	}
+	return ticks
+}

@@ -1,0 +1,61 @@
+// Package av reaches the parts of FFmpeg that go-astiav lacks: input that copies nothing and opens
+// nothing else, index entries, side data, plane pointers, and the errors that FFmpeg only logs.
+//
+// It decides nothing about video. None of its types is safe for concurrent use.
+package av
+
+// #cgo pkg-config: libavcodec libavformat libavutil
+// #include <stdlib.h>
+// #include "av.h"
+import "C"
+
+import (
+	"fmt"
+	"strings"
+	"unsafe"
+
+	"github.com/asticode/go-astiav"
+)
+
+// NoTime stands for a timestamp that is absent.
+const NoTime = int64(C.AV_NOPTS_VALUE)
+
+func init() { C.ff_init() }
+
+// Version names the FFmpeg release in use.
+func Version() string { return C.GoString(C.av_version_info()) }
+
+// failure returns the call's failure, with FFmpeg's own words for the cause if it logged any.
+func failure(r C.ff_result) error {
+	switch {
+	case r.code >= 0:
+		return nil
+	case r.complaints > 0:
+		return fmt.Errorf("%w (%s)", astiav.Error(r.code), complaint(r))
+	}
+	return astiav.Error(r.code)
+}
+
+func complaint(r C.ff_result) string { return strings.TrimSpace(C.GoString(&r.first[0])) }
+
+// view returns C memory as a slice, without copying it.
+func view(data *C.uint8_t, size int) []byte {
+	if data == nil {
+		return nil
+	}
+	return unsafe.Slice((*byte)(data), size)
+}
+
+// withString lends f a C copy of s.
+func withString[T any](s string, f func(*C.char) T) T {
+	c := C.CString(s)
+	defer C.free(unsafe.Pointer(c))
+	return f(c)
+}
+
+func ratio(r C.AVRational) float64 {
+	if r.num <= 0 || r.den <= 0 {
+		return 0
+	}
+	return float64(r.num) / float64(r.den)
+}

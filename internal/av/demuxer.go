@@ -1,0 +1,141 @@
+package av
+
+// #include "av.h"
+import "C"
+
+import (
+	"cmp"
+	"io"
+	"runtime/cgo"
+	"unsafe"
+
+	"github.com/asticode/go-astiav"
+)
+
+// formats are the demuxers that may read a file. None of them follows references to other files.
+const formats = "mov,matroska,avi,mpegts,mpeg,flv,live_flv,asf,ogg,mxf,nut,ivf,rm,dv,wtv,yuv4mpegpipe,gif,apng," +
+	"h264,hevc,vvc,h263,m4v,mpegvideo,vc1,obu,av1,mjpeg,mpjpeg," +
+	"jpeg_pipe,png_pipe,webp_pipe,bmp_pipe,tiff_pipe,gif_pipe,ppm_pipe,pgm_pipe,jpegxl_pipe"
+
+// A Demuxer splits a file into packets.
+type Demuxer struct {
+	in     *input
+	handle cgo.Handle
+	io     *C.AVIOContext
+	format *C.AVFormatContext
+	packet *C.AVPacket
+}
+
+// A Packet is a unit of coded video. Its slices are valid until the next call of its Demuxer.
+type Packet struct {
+	Stream   int
+	Data     []byte
+	Side     []SideData
+	Pos      int64 // in the file, at or a little before Data; negative if unknown
+	PTS, DTS int64
+
+	Key     bool
+	Discard bool // an edit list hides its picture
+	Field   bool // it is known to be coded as fields
+	Corrupt bool // the container's counters or sizes do not add up around it
+	Resync  bool // the demuxer passed over something unreadable to reach it
+}
+
+// SideData is decoder state that a container carries beside a packet. It holds until the next of
+// its kind.
+type SideData struct {
+	Kind int
+	Data []byte
+}
+
+// OpenDemuxer reads a file's header. The extension is a hint for formats that have no signature.
+// With raw set, packets are the container's own samples and their contents are not looked at.
+func OpenDemuxer(file *io.SectionReader, extension string, raw bool) (*Demuxer, error) {
+	d := &Demuxer{in: &input{SectionReader: io.NewSectionReader(file, 0, file.Size())}}
+	d.handle = cgo.NewHandle(d.in)
+	d.io = C.ff_new_io(C.uintptr_t(d.handle))
+	d.packet = C.av_packet_alloc()
+	var flags C.int
+	if raw {
+		flags = C.AVFMT_FLAG_NOPARSE | C.AVFMT_FLAG_NOFILLIN
+	}
+	var format *C.AVFormatContext
+	result := withString("video"+extension, func(name *C.char) C.ff_result {
+		return withString(formats, func(formats *C.char) C.ff_result {
+			return C.ff_open_input(&format, d.io, name, formats, flags)
+		})
+	})
+	d.format = format
+	if err := cmp.Or(d.in.err, failure(result)); err != nil {
+		d.Close()
+		return nil, err
+	}
+	return d, nil
+}
+
+// Close frees the demuxer.
+func (d *Demuxer) Close() {
+	format, packet := d.format, d.packet
+	C.avformat_close_input(&format)
+	C.av_packet_free(&packet)
+	C.ff_free_io(d.io)
+	d.handle.Delete()
+}
+
+// Format is FFmpeg's name for the container.
+func (d *Demuxer) Format() string { return C.GoString(d.format.iformat.name) }
+
+// HasTimes reports whether the container has timestamps. If not, those of its packets are made up.
+func (d *Demuxer) HasTimes() bool { return d.format.iformat.flags&C.AVFMT_NOTIMESTAMPS == 0 }
+
+// Probe completes the streams' parameters by decoding their first pictures, as the ffmpeg program
+// does. It fails only if the file cannot be read.
+func (d *Demuxer) Probe() error {
+	C.avformat_find_stream_info(d.format, nil)
+	return d.in.err
+}
+
+// Next returns the next packet of any stream. It returns io.EOF where the file ends or stops
+// making sense.
+func (d *Demuxer) Next() (Packet, error) {
+	result := C.ff_read_packet(d.format, d.packet)
+	for result.code == C.int(astiav.ErrEagain) {
+		result = C.ff_read_packet(d.format, d.packet)
+	}
+	if d.in.err != nil || result.code < 0 {
+		return Packet{}, cmp.Or(d.in.err, io.EOF)
+	}
+	c := d.packet
+	p := Packet{
+		Stream: int(c.stream_index), Data: view(c.data, int(c.size)),
+		Pos: int64(c.pos), PTS: int64(c.pts), DTS: int64(c.dts),
+		Key:     c.flags&C.AV_PKT_FLAG_KEY != 0,
+		Discard: c.flags&C.AV_PKT_FLAG_DISCARD != 0,
+		Corrupt: c.flags&C.AV_PKT_FLAG_CORRUPT != 0,
+		Resync:  result.complaints > 0,
+	}
+	if parser := C.av_stream_get_parser(d.streams()[p.Stream]); parser != nil {
+		p.Field = parser.picture_structure == C.AV_PICTURE_STRUCTURE_TOP_FIELD ||
+			parser.picture_structure == C.AV_PICTURE_STRUCTURE_BOTTOM_FIELD
+	}
+	for _, side := range unsafe.Slice(c.side_data, c.side_data_elems) {
+		if side._type == C.AV_PKT_DATA_NEW_EXTRADATA || side._type == C.AV_PKT_DATA_PALETTE {
+			p.Side = append(p.Side, SideData{int(side._type), view(side.data, int(side.size))})
+		}
+	}
+	return p, nil
+}
+
+// SeekByte continues from a position in the file, and reports whether the format allows that.
+func (d *Demuxer) SeekByte(pos int64) bool {
+	return C.av_seek_frame(d.format, -1, C.int64_t(pos), C.AVSEEK_FLAG_BYTE) >= 0
+}
+
+// SeekTime continues from about a stream's last keyframe at or before a timestamp, and reports
+// whether it could.
+func (d *Demuxer) SeekTime(stream int, time int64) bool {
+	return stream < len(d.streams()) &&
+		C.av_seek_frame(d.format, C.int(stream), C.int64_t(time), C.AVSEEK_FLAG_BACKWARD) >= 0
+}
+
+func (d *Demuxer) streams() []*C.AVStream { return unsafe.Slice(d.format.streams, d.format.nb_streams) }
