@@ -23,12 +23,17 @@ type Header struct {
 	IsLabel bool
 }
 
-// Header reads the header of a frame's file, and decodes no picture.
+// Header is ReadHeader for the file of a frame.
 func (f *Files) Header(ctx context.Context, frame int) (Header, error) {
 	file, err := f.At(ctx, frame)
 	if err != nil {
 		return Header{}, err
 	}
+	return ReadHeader(ctx, file)
+}
+
+// ReadHeader decodes no picture.
+func ReadHeader(ctx context.Context, file dataset.File) (Header, error) {
 	r, err := file.Open(ctx)
 	if err != nil {
 		return Header{}, err
