@@ -28,3 +28,13 @@ func Existing(err error) error {
 	}
 	return err
 }
+
+// ErrCaution marks a fault that is worth telling, though every file can be made in spite of it.
+var ErrCaution = errors.New("a fault that loses nothing")
+
+// Caution returns fault, in the same words, as an error that is ErrCaution.
+func Caution(fault error) error { return caution{fault} }
+
+type caution struct{ error }
+
+func (caution) Is(target error) bool { return target == ErrCaution }

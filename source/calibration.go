@@ -64,7 +64,7 @@ func (c calibrator) judge(ctx context.Context, episode *dataset.Episode) (datase
 	for _, name := range names {
 		if fault, met := verdicts[name]; fault != nil {
 			calibration.Invalid[name] = fault
-			c.report(episode.Source, fault)
+			c.report(episode.Source, dataset.Caution(fault))
 		} else if met {
 			calibration.Valid = append(calibration.Valid, name)
 		}

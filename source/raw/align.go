@@ -31,7 +31,7 @@ func holes(plan track.Plan) (faults []error) {
 	for _, camera := range plan.Cameras {
 		if sequences := sequencesOf(plan, camera); len(sequences) > 0 {
 			if number, ok := loneHole(longest(sequences).Numbers()); ok {
-				faults = append(faults, longest(sequences).Missing(number))
+				faults = append(faults, dataset.Caution(longest(sequences).Missing(number)))
 			}
 		}
 	}

@@ -74,7 +74,7 @@ save("file/rgb", b"x")
 		"spoilt": "semantic/1.npy has the number of 01.npy",
 	} {
 		faults := errors.Join(sourcetest.Episode(t, root, name).Faults...)
-		if (faults == nil) != (want == "") || !strings.Contains(fmt.Sprint(faults), want) {
+		if (faults == nil) != (want == "") || !strings.Contains(fmt.Sprint(faults), want) || errors.Is(faults, dataset.ErrCaution) != (name == "hole") {
 			t.Errorf("%s has the faults %v, want %q", name, faults, want)
 		}
 	}
