@@ -58,6 +58,25 @@ func TestExportGoesOnPastBadFiles(t *testing.T) {
 	try(t, "export", "--skip-bad", source, dest).want(t, 0)
 }
 
+func TestExportFailsOnlyForFaultsThatLoseData(t *testing.T) {
+	uncalibrated, shard := t.TempDir(), filepath.Join(t.TempDir(), "shard.tar")
+	numberedVideo(t, filepath.Join(uncalibrated, "rgb", "cam0.mp4"), 1)
+	testkit.Python(t, `
+import numpy, os, sys, tarfile
+os.makedirs(sys.argv[1] + "/lowdim/cam0")
+numpy.savez(sys.argv[1] + "/lowdim/cam0/0.npz", intrinsics=numpy.zeros((3, 3)))
+with tarfile.open(sys.argv[2], "w", format=tarfile.USTAR_FORMAT) as tar:
+    tar.add(sys.argv[1] + "/rgb/cam0.mp4", "a.mp4")
+    cut = tar.offset + 600
+    tar.add(sys.argv[1] + "/rgb/cam0.mp4", "b.mp4")
+os.truncate(sys.argv[2], cut)
+`, uncalibrated, shard)
+	try(t, "export", uncalibrated, t.TempDir()).want(t, 0, "intrinsics are all zero")
+	dest := t.TempDir()
+	try(t, "export", shard, dest).want(t, 1, "shard.tar")
+	readFile(t, filepath.Join(dest, framePath("shard/a", 0)))
+}
+
 func TestExportOnly(t *testing.T) {
 	dest := t.TempDir()
 	framefs(t, "export", "--view", "flat", "--only", "sub/b*", smallDataset(t, 1), dest)

@@ -77,10 +77,3 @@ func (f *Failures) JSONLines() ([]byte, error) {
 	}
 	return lines.Bytes(), nil
 }
-
-// Len is the number of failures on the list.
-func (f *Failures) Len() int {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	return len(f.recent)
-}

@@ -33,7 +33,7 @@ func TestErrors(t *testing.T) {
 		}
 	}
 	lines, err := f.failures.JSONLines()
-	if err != nil || f.failures.Len() != 3 || !strings.Contains(string(lines), `"path":"vanished","source":"source.mp4"`) {
+	if err != nil || strings.Count(string(lines), "\n") != 3 || !strings.Contains(string(lines), `"path":"vanished","source":"source.mp4"`) {
 		t.Errorf("want one failure for each bad file, got %v\n%s", err, lines)
 	}
 }

@@ -95,7 +95,7 @@ func (c *config) openOnce(ctx context.Context, sources []string) (*pipeline, lay
 
 // sourceFaults fails if something was left out that the user did not ask to have skipped.
 func (c *config) sourceFaults(p *pipeline) error {
-	if n := p.failures.Len(); n > 0 && !c.view.SkipBad {
+	if n := int(p.losses.Load()); n > 0 && !c.view.SkipBad {
 		return fmt.Errorf("the log names %s in the sources; mend them, or add --skip-bad", plural(n, "fault"))
 	}
 	return nil

@@ -3,10 +3,12 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"os"
 	"path/filepath"
+	"sync/atomic"
 
 	"framefs/cache"
 	"framefs/dataset"
@@ -22,6 +24,7 @@ type pipeline struct {
 	renderer *render.Renderer
 	counters *stats.Counters
 	failures *stats.Failures
+	losses   atomic.Int64 // faults for which something is left out
 	log      *slog.Logger
 	logFile  *os.File // nil if the log goes to standard error
 }
@@ -56,7 +59,7 @@ func (c *config) open(ctx context.Context, args []string) (*pipeline, error) {
 	opts.Records, opts.Disk = p.renderer.Records(), p.renderer.Disk()
 	opts.Manifest.KeepBadRows = opts.Manifest.KeepBadRows || c.view.SkipBad
 	if opts.Report == nil {
-		opts.Report = func(source string, fault error) { p.failures.Add("", source, fault) }
+		opts.Report = func(source string, fault error) { p.fault("", source, fault) }
 	}
 	if p.sources, err = source.Open(ctx, args, opts); err != nil {
 		p.close()
@@ -96,9 +99,17 @@ func (p *pipeline) openLog(c *config) error {
 	return nil
 }
 
+// fault records something wrong in a source that no read fails for.
+func (p *pipeline) fault(path, source string, err error) {
+	p.failures.Add(path, source, err)
+	if !errors.Is(err, dataset.ErrCaution) {
+		p.losses.Add(1)
+	}
+}
+
 // tree returns the views of the sources.
 func (p *pipeline) tree(opts layout.Options) (layout.Dir, error) {
-	opts.Report = p.failures.Add
+	opts.Report = p.fault
 	return layout.New(p.sources, opts)
 }
 
