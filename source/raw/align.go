@@ -1,6 +1,7 @@
 package raw
 
 import (
+	"fmt"
 	"slices"
 
 	"framefs/dataset"
@@ -8,17 +9,28 @@ import (
 )
 
 // The tracks of a camera belong together by position, whatever their numbers: a recorder may start
-// anywhere and skip some. But where one track lacks a frame that the others have, position would put
+// anywhere and skip some. But where one track skips a frame that the others have, position would put
 // all its later frames out of step. It gets a gap there instead.
 
-// alignByNumber gives each numbered track the numbers of its camera's longest, if its own are among them.
-func alignByNumber(plan track.Plan) {
+// alignByNumber gives each numbered track the numbers of its camera's longest, if it skips some of
+// them. One that only starts later has no gap, and may just be counted from 1: it gets a caution.
+func alignByNumber(plan track.Plan) (faults []error) {
 	for _, camera := range plan.Cameras {
 		sequences := sequencesOf(plan, camera)
 		for _, s := range sequences {
-			s.Spread(longest(sequences).Numbers())
+			own, all := s.Numbers(), longest(sequences).Numbers()
+			start := slices.Index(all, own[0])
+			switch isRun := start >= 0 && len(own) <= len(all[start:]) && slices.Equal(own, all[start:][:len(own)]); {
+			case !isRun:
+				s.Spread(all)
+			case start > 0:
+				faults = append(faults, dataset.Caution(fmt.Errorf(
+					"%s starts at %s, and its camera's longest track at %s; they are paired by position, so add the first frames if they are lost",
+					s, s.First(), longest(sequences).First())))
+			}
 		}
 	}
+	return faults
 }
 
 func longest(sequences []*track.Sequence) *track.Sequence {

@@ -32,7 +32,7 @@ func (f Format) load(ctx context.Context, dir *store.Dir) (*dataset.Episode, err
 	if err != nil {
 		return nil, err
 	}
-	alignByNumber(plan)
+	cautions := alignByNumber(plan)
 	episode, err := f.tracks.Load(ctx, plan)
 	if err != nil {
 		return nil, err
@@ -42,7 +42,7 @@ func (f Format) load(ctx context.Context, dir *store.Dir) (*dataset.Episode, err
 			return nil, err
 		}
 	}
-	episode.Faults = append(episode.Faults, holes(plan)...)
+	episode.Faults = slices.Concat(episode.Faults, cautions, holes(plan))
 	for _, camera := range episode.Cameras {
 		if camera.RGB != nil {
 			episode.Rate = cmp.Or(episode.Rate, camera.RGB.Rate)

@@ -34,6 +34,7 @@ zarr.create_array("stacks/semantic/view1", data=(depth * 9).astype("u1"), chunks
 save("video/rgb/0.mp4", rgb); save("video/depth/0.npz", dict(arr_0=depth)); save_frames("video/mask/0/%d.npy", depth[:3], [5, 6, 8])
 
 episode("gap"); save_frames("gap/depth/%d.npy", depth[:3], [0, 1, 3])
+episode("late"); save_frames("late/optflow_bwd/%d.npy", np.zeros((3, H, W, 2)), [1, 2, 3])
 episode("hole", [0, 1, 3, 4])
 episode("spoilt"); save("spoilt/depth/cam0.npz", dict(depth=depth)); truncate("spoilt/depth/cam0.npz")
 save_frames("spoilt/mask/%d.npy", [depth[0], np.arange(3), np.array([["a"]]), depth[0]])
@@ -56,6 +57,7 @@ save("file/rgb", b"x")
 		"stacks":                    "episode view1(rgb=4 mask=4 semantic=4) view2(depth=4)",
 		"video":                     "episode 0(rgb=4 depth=4 mask=4!2)",
 		"gap":                       "episode cam0(rgb=4 depth=4!2)",
+		"late":                      "episode cam0(rgb=4 optflow_bwd=3)",
 		"hole":                      "episode cam0(rgb=4)",
 		"spoilt":                    "episode cam0(rgb=4 mask=4!1,2 depth=4!0,1,2,3 semantic=4!0,1,2,3)",
 		"sizes":                     "episode cam0(rgb=3!1,2)",
@@ -71,10 +73,10 @@ save("file/rgb", b"x")
 	for name, want := range map[string]string{
 		"cameras": "", "loose": "", "stacks": "",
 		"gap": "gap/depth/2.npy is missing", "video": "mask/0/7.npy is missing", "hole": "hole/rgb/2.png is missing",
-		"spoilt": "semantic/1.npy has the number of 01.npy",
+		"late": "optflow_bwd starts at 1.npy", "spoilt": "semantic/1.npy has the number of 01.npy",
 	} {
 		faults := errors.Join(sourcetest.Episode(t, root, name).Faults...)
-		if (faults == nil) != (want == "") || !strings.Contains(fmt.Sprint(faults), want) || errors.Is(faults, dataset.ErrCaution) != (name == "hole") {
+		if (faults == nil) != (want == "") || !strings.Contains(fmt.Sprint(faults), want) || errors.Is(faults, dataset.ErrCaution) != (name == "hole" || name == "late") {
 			t.Errorf("%s has the faults %v, want %q", name, faults, want)
 		}
 	}

@@ -54,15 +54,23 @@ func ReadHeader(ctx context.Context, file dataset.File) (Header, error) {
 	}, nil
 }
 
-// isPlainPicture reports whether the first of a camera's images is already what framefs would make of
-// it: in the format of its extension, of 8-bit samples, and not on its side.
+// passesAs returns the image format, if any, in which a file is already what framefs would make of it
+// for that track: of 8-bit samples, and not on its side.
+func (h Header) passesAs(rgb *dataset.Pictures) string {
+	if h.IsLabel || h.Size != image.Pt(rgb.Width, rgb.Height) {
+		return ""
+	}
+	return map[string]string{"jpeg": "jpg", "png": "png"}[h.Format]
+}
+
+// isPlainPicture reports whether the first of a camera's images passes as its extension says.
 func isPlainPicture(ctx context.Context, in input, ext string, rgb *dataset.Pictures) bool {
 	if rgb == nil || rgb.Still == nil {
 		return false
 	}
 	for i := range min(in.frames, in.Sequence.firstFile()+sizeTries) {
 		if h, err := in.files.Header(ctx, i); err == nil {
-			return h == Header{Format: map[string]string{"jpg": "jpeg", "png": "png"}[ext], Size: image.Pt(rgb.Width, rgb.Height)}
+			return h.passesAs(rgb) == ext
 		}
 	}
 	return false

@@ -68,7 +68,7 @@ func (r *Reader) open(ctx context.Context, spec Spec) (in input, err error) {
 	in.Spec = spec
 	if s := spec.Sequence; s != nil {
 		if in.files, err = s.Files(); err == nil {
-			in.name, in.id, in.ext, in.frames = s.dir.String(), in.files.ID, s.ext(), s.Len()
+			in.name, in.id, in.ext, in.frames = s.String(), in.files.ID, s.ext(), s.Len()
 		}
 		return in, err
 	}

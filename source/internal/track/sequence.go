@@ -60,6 +60,9 @@ func NewSequence(dir *store.Dir, files []store.Entry) (*Sequence, error) {
 // Len is the number of frames.
 func (s *Sequence) Len() int { return len(s.slots) }
 
+// String names the folder.
+func (s *Sequence) String() string { return s.dir.String() }
+
 // Head returns the first n frames, or all if there are fewer.
 func (s *Sequence) Head(n int) *Sequence { return &Sequence{s.dir, s.slots[:min(n, len(s.slots))]} }
 
