@@ -39,8 +39,7 @@ func parseArrays(specs []string) ([]rowArray, error) {
 func (f *Format) openArray(ctx context.Context, a rowArray) (*arrays.Stack, dataset.File, error) {
 	file, err := a.at.File()
 	if err != nil {
-		// The cause is not wrapped: a missing array is a fault, and not a name that does not exist.
-		return nil, file, fmt.Errorf("--array %s: %s; name an .npy file with a slice for each row", a.name, err.Error())
+		return nil, file, fmt.Errorf("--array %s: %w; name an .npy file with a slice for each row", a.name, dataset.Existing(err))
 	}
 	stack, err := f.reader.Stack(ctx, file, "")
 	if err != nil {

@@ -91,10 +91,8 @@ func explain(file dataset.File, err *error) {
 	if p := recover(); p != nil {
 		*err = fmt.Errorf("inconsistent contents (%v)", p)
 	}
-	for _, passing := range []error{nil, errWholePage, fs.ErrPermission, dataset.ErrChanged, dataset.ErrUnavailable, context.Canceled, context.DeadlineExceeded} {
-		if errors.Is(*err, passing) {
-			return
-		}
+	if *err == nil || dataset.MayPass(*err) || errors.Is(*err, errWholePage) || errors.Is(*err, fs.ErrPermission) {
+		return
 	}
 	if !errors.As(*err, new(damageError)) {
 		*err = damageError{file.Name, *err}
