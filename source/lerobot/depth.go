@@ -16,7 +16,8 @@ const maxDepthCode = 4095
 // flag 8-bit videos that only picture it, and those stay pictures.
 func (f *feature) isDepth() bool {
 	pixels, stated := f.setting("pix_fmt").(string)
-	return f.setting("is_depth_map") == true && (!f.isVideo() || !stated || strings.Contains(pixels, "12"))
+	flagged := f.setting("is_depth_map") == true || f.Info["is_depth_map"] == true
+	return flagged && (!f.isVideo() || !stated || strings.Contains(pixels, "12") || f.setting("depth_max") != nil)
 }
 
 // depthTable returns the metres of each code.

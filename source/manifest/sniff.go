@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -10,6 +11,9 @@ import (
 
 // maxTitleLines is how many lines that are not blank may stand above the header.
 const maxTitleLines = 50
+
+// rowLike knows a line of a list by a folder or a numbered label.
+var rowLike = regexp.MustCompile(`[/\\]|^\S+\s+\d+$`)
 
 // A candidate is a line read as a header.
 type candidate struct {
@@ -27,34 +31,39 @@ func sniffTable(head []byte, eol byte, ext string, s *schema) (syntax, int, erro
 	}
 	plain := &list{eol, s.bind([]string{"path", "label"})}
 
-	var found, widest *candidate
+	var lone, widest *candidate // headers of one cell, and without a column of paths
+	firstMedia := -1            // the offset of the first line that begins with a video's name
 	for start, line, seen := 0, 1, 0; start < len(head) && seen < maxTitleLines; line++ {
 		c := readCandidate(head[start:], eol, separators, s)
 		c.line, c.end = line, start+nextLine(head[start:], true, eol)
 		_, _, isMedia := cutPath(c.text)
+		hasPath, counts := len(c.syntax.header.path) > 0, c.namedCells > 0 && !isRemark(c.text)
 		switch {
-		case c.namedCells == 0:
-		case isMedia && seen == 0 && !isRemark(c.text) && len(plain.header.path) > 0:
-			return plain, start, plain.header.check()
-		case len(c.syntax.header.path) > 0 && c.namedCells > 1:
+		case hasPath && c.namedCells > 1 && !isMedia:
 			return c.syntax, c.end, c.check()
-		case len(c.syntax.header.path) > 0: // a lone "Video" may be a title: look further
-			found = &c
-		case found != nil && isMedia:
-			seen = maxTitleLines
-		case seen == 0 && isListHeader(c.text, s):
+		case !counts || firstMedia >= 0:
+		case isMedia:
+			firstMedia = start
+		case hasPath: // a lone "Video" may be a title: look further
+			lone = &c
+		case isListHeader(c.text, s):
 			plain.header = s.bind(strings.Fields(c.text))
 			return plain, c.end, plain.header.check()
-		case widest == nil || c.namedCells > widest.namedCells && !isMedia:
+		case widest == nil || c.namedCells > widest.namedCells:
 			widest = &c
 		}
-		if start = c.end; c.namedCells > 0 && !isRemark(c.text) {
+		if start = c.end; counts {
 			seen++
 		}
 	}
 	switch {
-	case found != nil:
-		return found.syntax, found.end, found.check()
+	case lone != nil:
+		return lone.syntax, lone.end, lone.check()
+	case firstMedia >= 0 && (widest == nil || widest.namedCells == 1 && len(plain.header.path) > 0):
+		if widest != nil && rowLike.MatchString(widest.text) { // it is a row, if a bad one, and no title
+			firstMedia = 0
+		}
+		return plain, firstMedia, plain.header.check()
 	case s.template != nil && len(plain.header.path) > 0: // a list of names, for "{path}.mp4"
 		return plain, 0, plain.header.check()
 	case widest == nil:
