@@ -21,7 +21,7 @@ const blockBytes = 32 << 10
 type object struct {
 	bucket *bucket
 	key    string
-	info
+	version
 }
 
 // A span is the blocks numbered from first up to, but not including, end.
@@ -36,6 +36,8 @@ func (o object) blocksOf(offset, length int64) span {
 	}
 	return span{offset / blockBytes, (offset+length-1)/blockBytes + 1}
 }
+
+func (o object) allBlocks() span { return o.blocksOf(0, o.size) }
 
 type blockKey struct {
 	object
@@ -162,7 +164,7 @@ func (o object) get(api *minio.Core, s span) (io.ReadCloser, error) {
 		return nil, err
 	}
 	// Not every server, or proxy, heeds those headers.
-	got, sent := objectInfo(o.name, answer), header.Get("Content-Range")
+	got, sent := versionOf(answer), header.Get("Content-Range")
 	switch {
 	case got.etag != o.etag, o.etag == "" && got.modified != o.modified:
 		err = errReplaced

@@ -31,10 +31,10 @@ func (b *bucket) pathError(op, name string, err error) error {
 }
 
 func (b *bucket) File(name string, described fs.FileInfo) dataset.File {
-	o := object{bucket: b, key: name, info: *described.(*info)}
+	i := described.(*info)
 	return dataset.File{
-		Name: b.Address(name), Size: o.size, ModTime: o.ModTime(), Version: o.etag,
-		Open: func(context.Context) (dataset.Reader, error) { return newReader(o), nil },
+		Name: b.Address(name), Size: i.size, ModTime: i.ModTime(), Version: i.etag,
+		Open: func(context.Context) (dataset.Reader, error) { return newReader(b, name, i), nil },
 	}
 }
 
@@ -78,7 +78,7 @@ func (b *bucket) stat(name string) (*info, error) {
 func (b *bucket) statObject(name string) (found *info, err error) {
 	err = b.call(func(api *minio.Core) error {
 		o, err := api.StatObject(context.Background(), b.bucket, name, minio.StatObjectOptions{})
-		found = objectInfo(path.Base(name), o)
+		found = &info{name: path.Base(name), version: versionOf(o)}
 		return err
 	})
 	return found, err
@@ -114,7 +114,7 @@ func (b *bucket) ReadDirPrefix(name, start string) ([]fs.DirEntry, error) {
 			if base, isMarker := strings.CutSuffix(strings.TrimPrefix(o.Key, prefix), "/"); isMarker {
 				all = append(all, &info{name: base, dir: true})
 			} else {
-				all = append(all, objectInfo(base, o))
+				all = append(all, &info{name: base, version: versionOf(o)})
 			}
 		}
 		for _, p := range page.CommonPrefixes {
@@ -124,7 +124,9 @@ func (b *bucket) ReadDirPrefix(name, start string) ([]fs.DirEntry, error) {
 	if len(all) == 0 && name != "." && start == "" {
 		return nil, b.pathError("list", name, errNoObject)
 	}
-	return entriesOf(all), nil
+	entries := entriesOf(all)
+	chainSmallObjects(entries)
+	return entries, nil
 }
 
 // entriesOf sorts a listing, and drops what is hidden or cannot be a name, such as the "" of "a//b".

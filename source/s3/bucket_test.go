@@ -103,8 +103,8 @@ func TestKeysThatAreNoNamesOrShareOne(t *testing.T) {
 	var got []string
 	for _, e := range entriesOf([]*info{
 		{name: "", dir: true}, {name: "..", dir: true}, {name: "."}, {name: "nul\x00"},
-		{name: "a", size: 5}, {name: "a", dir: true},
-		{name: "b.mp4", dir: true}, {name: "b.mp4", size: 5},
+		{name: "a", version: version{size: 5}}, {name: "a", dir: true},
+		{name: "b.mp4", dir: true}, {name: "b.mp4", version: version{size: 5}},
 		{name: "c.zarr"}, {name: "c.zarr", dir: true}, {name: "c.zarr", dir: true},
 	}) {
 		got = append(got, fs.FormatDirEntry(e))

@@ -12,15 +12,22 @@ import (
 
 // An info is the fs.FileInfo of an object or a folder.
 type info struct {
-	name     string
-	dir      bool
+	name string
+	dir  bool
+	version
+
+	// In a listing, small objects are chained in order, for reading ahead from one to the next.
+	previous, next *info
+}
+
+type version struct {
 	size     int64
 	modified int64 // in whole seconds, on which a listing and a HEAD agree
 	etag     string
 }
 
-func objectInfo(name string, o minio.ObjectInfo) *info {
-	return &info{name: name, size: o.Size, modified: o.LastModified.Unix(), etag: strings.Trim(o.ETag, `"`)}
+func versionOf(o minio.ObjectInfo) version {
+	return version{size: o.Size, modified: o.LastModified.Unix(), etag: strings.Trim(o.ETag, `"`)}
 }
 
 func (i *info) Name() string { return i.name }
@@ -51,7 +58,7 @@ func (b *bucket) Open(name string) (fs.File, error) {
 	case found.dir:
 		return &openFolder{opened: opened{found}, bucket: b, path: name}, nil
 	}
-	r := newReader(object{bucket: b, key: name, info: *found})
+	r := newReader(b, name, found)
 	return openObject{opened{found}, io.NewSectionReader(r, 0, found.size)}, nil
 }
 

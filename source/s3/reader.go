@@ -18,13 +18,14 @@ const (
 // the cache holds, so it works for several readers of one object, and across opens.
 type reader struct {
 	object
-	cache *blockCache
-	scope atomic.Pointer[span] // where ReadAt may read ahead: all of the object, or the last hint
+	listed *info
+	cache  *blockCache
+	scope  atomic.Pointer[span] // where ReadAt may read ahead: all of the object, or the last hint
 }
 
-func newReader(o object) *reader {
-	r := &reader{object: o, cache: o.bucket.blocks}
-	r.scope.Store(new(o.blocksOf(0, o.size)))
+func newReader(b *bucket, key string, listed *info) *reader {
+	r := &reader{object: object{b, key, listed.version}, listed: listed, cache: b.blocks}
+	r.scope.Store(new(r.allBlocks()))
 	return r
 }
 
@@ -42,11 +43,14 @@ func (r *reader) ReadAt(p []byte, offset int64) (int, error) {
 	switch scope := *r.scope.Load(); {
 	case wanted.first == wanted.end: // nothing to read
 	case r.size <= smallObject:
-		fetched = r.blocksOf(0, r.size)
+		fetched = r.allBlocks()
 	case scope.first <= wanted.first && wanted.end < scope.end:
 		fetched.end = r.readAhead(wanted.end, r.history(wanted.first), scope.end)
 	}
 	blocks := r.cache.request(r.object, fetched)[wanted.first-fetched.first : wanted.end-fetched.first]
+	if offset == 0 {
+		r.fetchNeighbours()
+	}
 	n := 0
 	for i, b := range blocks {
 		if <-b.done; b.err != nil {
@@ -69,7 +73,7 @@ func (r *reader) Prefetch(offset, length int64) {
 		return
 	}
 	if r.size <= smallObject {
-		s = r.blocksOf(0, r.size)
+		s = r.allBlocks()
 	}
 	r.scope.Store(new(s))
 	if r.cache.busy() {
@@ -77,7 +81,7 @@ func (r *reader) Prefetch(offset, length int64) {
 	}
 	// A reader that has come through two such ranges to this one is reading in order.
 	if behind := r.history(s.first); behind >= 2*(s.end-s.first) {
-		s.end = r.readAhead(s.end, behind, r.blocksOf(0, r.size).end)
+		s.end = r.readAhead(s.end, behind, r.allBlocks().end)
 	} else {
 		s.end = min(s.end, s.first+windowBlocks)
 	}

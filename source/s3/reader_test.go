@@ -3,9 +3,11 @@ package s3
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"strconv"
 	"sync"
 	"testing"
+	"testing/fstest"
 
 	"pgregory.net/rapid"
 
@@ -24,7 +26,7 @@ func TestAnyReadsGiveTheObjectsBytes(t *testing.T) {
 		file, want := files[size], content(1, size)
 		b := *r.root.FS.(*bucket)
 		b.blocks = newBlockCache(rapid.Int64Range(0, 50).Draw(t, "budget") * blockBytes)
-		reader := newReader(object{bucket: &b, key: r.root.Join(strconv.Itoa(size)).Path, info: info{size: file.Size, etag: file.Version}})
+		reader := newReader(&b, r.root.Join(strconv.Itoa(size)).Path, &info{version: version{size: file.Size, etag: file.Version}})
 		places := rapid.OneOf(rapid.IntRange(0, len(want)+10), rapid.SampledFrom([]int{0, blockBytes, len(want)}))
 		for range 5 {
 			offset, length := int64(places.Draw(t, "offset")), places.Draw(t, "length")
@@ -48,6 +50,32 @@ func TestASmallObjectTakesOneRequest(t *testing.T) {
 	_, reader := r.put("a.jpg", want)
 	if requests, _ := r.cost(func() { r.expectRead(reader, want, 0, len(want), 4096) }); requests != 1 {
 		t.Errorf("took %d requests", requests)
+	}
+}
+
+func TestSmallObjectsInOrderAreFetchedAhead(t *testing.T) {
+	const objects = 100
+	tree := fstest.MapFS{}
+	for n := range objects {
+		tree[fmt.Sprintf("%03d.jpg", n)] = &fstest.MapFile{Data: content(byte(n), 1000)}
+	}
+	newRig(t, Options{}).upload(tree)
+	for stride, want := range map[int]struct{ waits, requests int64 }{1: {3, objects}, 5: {objects / 5, objects / 5}} {
+		r := newRig(t, Options{})
+		dir := must(r.root.ReadDir())
+		var waits int64
+		requests, _ := r.cost(func() {
+			for n := 0; n < objects; n += stride {
+				reader := must(must(dir.FileOf(dir.Entries[n])).Open(t.Context())).(*reader)
+				if !reader.cache.has(reader.object, 0) {
+					waits++
+				}
+				r.expectRead(reader, content(byte(n), 1000), 0, 1000, 1000)
+			}
+		})
+		if waits != want.waits || requests != want.requests {
+			t.Errorf("stride %d: %d reads had to ask, in %d requests; want %+v", stride, waits, requests, want)
+		}
 	}
 }
 
