@@ -60,7 +60,7 @@ linters:
           deny:
             - { pkg: github.com/hanwen/go-fuse }
         ffmpeg:
-          files: ["!**/decode/**", "!**/encode/**", "!**/internal/av/**", "!**/render/worker/**", "!$test"]
+          files: ["!**/decode/**", "!**/encode/**", "!**/picture/**", "!**/internal/av/**", "!**/render/worker/**", "!$test"]
           deny:
             - { pkg: github.com/asticode/go-astiav }
 formatters:

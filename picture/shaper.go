@@ -95,8 +95,8 @@ func (s *Shaper) YUV(f *astiav.Frame, pose Pose, g dataset.Geometry, to Color, h
 	return recolor(planes, crop, shift, from.conversionTo(to), &s.buffer), nil
 }
 
-// Gray returns the samples of an upright picture's first plane, unscaled, as little-endian uint16.
-func (s *Shaper) Gray(f *astiav.Frame, pose Pose) ([]byte, error) {
+// Gray appends to dst the samples of an upright picture's first plane, unscaled, as little-endian uint16.
+func (s *Shaper) Gray(dst []byte, f *astiav.Frame, pose Pose) ([]byte, error) {
 	planes, err := s.filter(f, append(pose.filters(), "null"))
 	if err != nil {
 		return nil, err
@@ -105,23 +105,20 @@ func (s *Shaper) Gray(f *astiav.Frame, pose Pose) ([]byte, error) {
 	if width, height := pose.Size(); !layout.Planar || s.filtered.Width() != width || s.filtered.Height() != height {
 		return nil, fmt.Errorf("a %dx%d %s picture is not a plane of %dx%d numbers", f.Width(), f.Height(), f.PixelFormat(), width, height)
 	}
-	s.buffer = s.buffer[:0]
-	for y := range planes[0].Height {
-		row := planes[0].Row(y)
-		if layout.Depth == 8 {
-			for _, sample := range row {
-				s.buffer = append(s.buffer, sample, 0)
-			}
-			continue
+	begin := len(dst)
+	if layout.Depth > 8 {
+		dst = planes[0].AppendTo(dst)
+	} else {
+		for _, sample := range planes[0].AppendTo(nil) {
+			dst = append(dst, sample, 0)
 		}
-		s.buffer = append(s.buffer, row...)
 	}
 	if layout.BigEndian {
-		for sample := range slices.Chunk(s.buffer, 2) {
+		for sample := range slices.Chunk(dst[begin:], 2) {
 			slices.Reverse(sample)
 		}
 	}
-	return s.buffer, nil
+	return dst, nil
 }
 
 // VideoColor returns the colour for a video made from this picture: its own matrix, in limited range.

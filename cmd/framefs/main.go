@@ -14,6 +14,8 @@ import (
 	"syscall"
 
 	"framefs/source"
+
+	"framefs/render/worker"
 )
 
 const (
@@ -32,6 +34,7 @@ type exitStatus int
 func (s exitStatus) Error() string { return "exit status " + strconv.Itoa(int(s)) }
 
 func main() {
+	worker.Main()
 	os.Exit(report(dispatch(untilSignal(), os.Args[1:])))
 }
 

@@ -4,7 +4,11 @@ package av
 // #include "av.h"
 import "C"
 
-import "github.com/asticode/go-astiav"
+import (
+	"slices"
+
+	"github.com/asticode/go-astiav"
+)
 
 // A Plane is rows of samples. It shares memory with its picture.
 type Plane struct {
@@ -22,6 +26,15 @@ func (p Plane) Fill(from Plane) {
 	for y := range p.Height {
 		copy(p.Row(y), from.Row(y))
 	}
+}
+
+// AppendTo appends the rows, with nothing between them.
+func (p Plane) AppendTo(dst []byte) []byte {
+	dst = slices.Grow(dst, p.Width*p.Height)
+	for y := range p.Height {
+		dst = append(dst, p.Row(y)...)
+	}
+	return dst
 }
 
 // A Layout describes a pixel format.

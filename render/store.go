@@ -1,0 +1,87 @@
+package render
+
+import (
+	"runtime/debug"
+	"runtime/metrics"
+	"sync/atomic"
+
+	"framefs/cache"
+	"framefs/recipe"
+)
+
+// A key names a small file: a frame of a group, or the one file of a recipe.
+type key struct {
+	group string
+	index int
+}
+
+func keyOf(f recipe.Frame) key { return key{f.Sequence.Group(), f.Number()} }
+
+// A rendered is a small file in memory.
+type rendered struct {
+	data []byte
+	// saving is the work that its first reader is spared, if it was made in the hope of one.
+	saving atomic.Int64
+}
+
+// A store is the memory cache in front of the disk cache. It is safe for concurrent use.
+type store struct {
+	budget int64
+	memory *cache.LRU[key, *rendered]
+	disk   *cache.Disk
+	count  *counters
+	added  atomic.Int64
+}
+
+func newStore(budget int64, disk *cache.Disk, count *counters) *store {
+	return &store{budget: budget, memory: cache.NewLRU[key, *rendered](budget, nil), disk: disk, count: count}
+}
+
+func (s *store) get(k key) (*rendered, bool) {
+	if file, ok := s.memory.Get(k); ok {
+		return file, true
+	}
+	// The kernel keeps what is read from disk, so the memory cache need not.
+	data, ok := s.disk.Get(k.group, k.index)
+	return &rendered{data: data}, ok
+}
+
+func (s *store) has(k key) bool {
+	_, ok := s.memory.Peek(k)
+	return ok || s.disk.Has(k.group, k.index)
+}
+
+func (s *store) size(k key) (int64, bool) {
+	if file, ok := s.memory.Peek(k); ok {
+		return int64(len(file.data)), true
+	}
+	size, _, ok := s.disk.Size(k.group, k.index)
+	return size, ok
+}
+
+// put keeps a file that has just been made, on disk too if lasting is set.
+func (s *store) put(k key, file *rendered, lasting bool) {
+	s.count.rendered.Add(1)
+	const overhead = 256
+	if cost := int64(cap(file.data) + overhead); cost <= s.budget {
+		s.memory.Add(k, file, cost)
+	}
+	if lasting {
+		s.disk.Put(k.group, k.index, file.data)
+	}
+	const step = 16 << 20
+	if added := s.added.Add(int64(len(file.data))); added/step != (added-int64(len(file.data)))/step {
+		s.paceCollector()
+	}
+}
+
+// paceCollector keeps the garbage collector from letting the heap grow to twice the cache. Cached files
+// hold no pointers, so collecting more often costs little.
+func (s *store) paceCollector() {
+	sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	metrics.Read(sample)
+	cached := s.memory.Bytes()
+	live := max(int64(sample[0].Value.Uint64()), cached, 1)
+	const headroom = 32 << 20
+	debug.SetGCPercent(int(min(max(100*(headroom+(live-cached)/2)/live, 1), 100)))
+}
