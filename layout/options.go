@@ -130,7 +130,7 @@ func (o Options) validateCodec() error {
 	presets := strings.Fields("ultrafast superfast veryfast faster fast medium slow slower veryslow placebo")
 	if o.Codec == codecAV1 {
 		maxCRF, presets = 63, nil
-		for n := range 14 {
+		for n := range 9 {
 			presets = append(presets, strconv.Itoa(n))
 		}
 	}
