@@ -53,7 +53,8 @@ type Decoder interface {
 
 // A Checker makes one check: call Plan, then Run.
 type Checker struct {
-	Decoder Decoder // makes the check deep, if set
+	Prober  dataset.Prober // the sources' own
+	Decoder Decoder        // makes the check deep, if set
 	Part    dataset.Part
 
 	subjects        []*subject

@@ -11,6 +11,7 @@ import (
 
 	"framefs/check"
 	"framefs/dataset"
+	"framefs/source/sourcetest"
 )
 
 // folder holds episodes in memory. It tells of its fault when it is listed, as a shard does.
@@ -43,9 +44,11 @@ func episode(name string, cameras ...dataset.Camera) dataset.Entry {
 	}}
 }
 
+var video = dataset.File{Name: "v.mp4"}.Holding([]byte(sourcetest.FakeVideo(4)))
+
 // camera has 4 frames of 3 by 2.
 func camera(labels ...dataset.Label) dataset.Camera {
-	return dataset.Camera{Name: "c", Labels: labels, RGB: dataset.VideoInfo{Frames: 4, Width: 3, Height: 2}.Pictures(dataset.File{Name: "v.mp4"}, 0)}
+	return dataset.Camera{Name: "c", Labels: labels, RGB: dataset.VideoInfo{Frames: 4, Width: 3, Height: 2}.Pictures(video, 0)}
 }
 
 // label fails for a frame that is the zero Array.
@@ -69,6 +72,7 @@ func withLowdim(fields ...dataset.Field) dataset.Camera {
 }
 
 func run(t *testing.T, c *check.Checker, root dataset.Folder) (lines []string, episodes int) {
+	c.Prober = new(sourcetest.Prober)
 	if _, err := c.Plan(t.Context(), root); err != nil {
 		t.Fatal(err)
 	}

@@ -143,18 +143,24 @@ func (s *subject) pictures(ctx context.Context, name string, p *dataset.Pictures
 	s.addTally(Unreadable, name, &bad)
 }
 
+// video makes one finding at most, and the more exact one if the check is deep.
 func (s *subject) video(ctx context.Context, name string, p *dataset.Pictures) {
-	if s.Decoder == nil {
-		return
+	streams, err := s.Prober.Video(ctx, p.Video.File)
+	var frames []int
+	if err == nil && s.Decoder != nil {
+		frames, err = s.Decoder.Verify(ctx, *p.Video, p.Frames)
 	}
-	frames, err := s.Decoder.Verify(ctx, *p.Video, p.Frames)
-	if err != nil {
+	switch {
+	case err != nil:
 		s.add(Unreadable, "%s: %v", name, err)
-		return
+	case len(frames) > 0:
+		var bad tally
+		cause := fmt.Errorf("%s cannot be decoded there; copy it again or remove it", p.Video.File.Name)
+		for _, i := range frames {
+			bad.note(i, cause)
+		}
+		s.addTally(Damaged, name, &bad)
+	case streams[p.Video.Stream].Damage != "":
+		s.add(Damaged, "%s: %s: %s; copy it again or remove it", name, p.Video.File.Name, streams[p.Video.Stream].Damage)
 	}
-	var bad tally
-	for _, i := range frames {
-		bad.note(i, fmt.Errorf("%s cannot be decoded there; copy it again or remove it", p.Video.File.Name))
-	}
-	s.addTally(Damaged, name, &bad)
 }

@@ -62,6 +62,7 @@ func runCheck(ctx context.Context, c *config, args []string, checker *check.Chec
 		return check.Report{}, err
 	}
 	defer p.close()
+	checker.Prober = p.renderer
 	if deep {
 		checker.Decoder = decoder{p.renderer}
 	}

@@ -2,7 +2,6 @@ package track
 
 import (
 	"context"
-	"image"
 
 	"framefs/dataset"
 )
@@ -15,8 +14,7 @@ func PassStills(ctx context.Context, camera *dataset.Camera, frame func(context.
 		return
 	}
 	h, err := ReadHeader(ctx, first)
-	ext := map[string]string{"jpeg": "jpg", "png": "png"}[h.Format]
-	if err == nil && ext != "" && !h.IsLabel && h.Size == image.Pt(camera.RGB.Width, camera.RGB.Height) {
+	if ext := h.passesAs(camera.RGB); err == nil && ext != "" {
 		camera.Stored = map[string]dataset.Stored{RGB: {Ext: ext, Frame: frame}}
 	}
 }
