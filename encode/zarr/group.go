@@ -79,6 +79,9 @@ func jsonArray(a dataset.Array) any {
 	if dict, ok := asDict(a); ok {
 		return jsonValue(dict)
 	}
+	if a.Len() == 0 { // however long its other sides
+		return []any{}
+	}
 	if len(a.Shape) > 0 {
 		rows := make([]any, a.Shape[0])
 		for i := range rows {

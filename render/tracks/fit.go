@@ -9,8 +9,14 @@ import (
 	"framefs/dataset"
 )
 
+// workingBytes is what a value takes while it is scaled or encoded, whatever its type in the source.
+const workingBytes = 8
+
 // fit resizes and crops a frame of a label.
 func fit(frame dataset.Dense, label *dataset.Label, g dataset.Geometry) (dataset.Dense, error) {
+	if _, err := dataset.ArrayBytes(workingBytes, frame.Array.Shape); err != nil {
+		return frame, fmt.Errorf("as float64, %w", err)
+	}
 	resizes := g.Width != label.Width || g.Height != label.Height
 	shape, width, height := frame.Array.Shape, 0, 0
 	if n := len(shape); n >= 2 {
@@ -24,7 +30,7 @@ func fit(frame dataset.Dense, label *dataset.Label, g dataset.Geometry) (dataset
 		return frame, fmt.Errorf("a %v cannot be resized", frame.Array)
 	}
 	resized := slices.Concat(shape[:len(shape)-2], []int{g.Crop.Dy(), g.Crop.Dx()})
-	if _, err := dataset.ArrayBytes(frame.Array.DType.Size(), resized); err != nil {
+	if _, err := dataset.ArrayBytes(workingBytes, resized); err != nil {
 		return frame, err
 	}
 	rows, columns := nearest(height, g.Height)[g.Crop.Min.Y:g.Crop.Max.Y], nearest(width, g.Width)[g.Crop.Min.X:g.Crop.Max.X]

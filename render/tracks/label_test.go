@@ -197,3 +197,12 @@ func TestZarrDoesNotDependOnThreads(t *testing.T) {
 		t.Errorf("one thread wrote %d bytes, and three wrote %d others", one.Len(), many.Len())
 	}
 }
+
+func TestFrameTooLargeToWorkOnIsRefused(t *testing.T) {
+	shot := whole(labelOf("depth", dataset.ArrayOf(make([]uint8, 3), 3, 1, 1)))
+	shot.Geometry = dataset.Whole(dataset.MaxSide, dataset.MaxSide)
+	err := tracks.LabelFrame(t.Context(), io.Discard, recipe.LabelFrame{LabelShot: shot, Format: recipe.NPZ})
+	if err == nil || !strings.Contains(err.Error(), "4 GiB") {
+		t.Errorf("error %v", err)
+	}
+}
