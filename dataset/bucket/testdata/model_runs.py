@@ -74,8 +74,7 @@ def main() -> None:
     rng = random.Random(1)
     for _ in range(20):
         table = {
-            name: {str(t): entry(rng, t) for t in rng.sample([1, 5, 17, 33, 129], 3)}
-            for name in rng.sample(NAMES, 3)
+            name: {str(t): entry(rng, t) for t in rng.sample([1, 5, 17, 33, 129], 3)} for name in rng.sample(NAMES, 3)
         }
         run: dict[str, Any] = {
             "config": {
