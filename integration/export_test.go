@@ -134,13 +134,15 @@ func TestExportWithoutExtendedAttributes(t *testing.T) {
 }
 
 func TestExportShowsABarOnATerminal(t *testing.T) {
-	cmd := command(t, "export", smallDataset(t, 3), t.TempDir())
+	source := smallDataset(t, 3)
+	bad := writeFile(t, filepath.Join(source, "z.mp4"), "not a video")
+	cmd := command(t, "export", source, t.TempDir())
 	python, err := exec.LookPath("python")
 	if err != nil {
 		t.Fatal(err)
 	}
 	cmd.Path, cmd.Args = python, append([]string{"python", "-c", "import pty, sys; pty.spawn(sys.argv[1:])"}, cmd.Args...)
-	if r := finish(t, cmd); !strings.Contains(r.stdout, "===") || !strings.Contains(r.stdout, "100%, 10 files") {
+	if r := finish(t, cmd); !strings.Contains(r.stdout, "===") || !strings.Contains(r.stdout, "100%, 10 files") || !strings.Contains(r.stdout, bad) {
 		t.Errorf("got %q", r.stdout)
 	}
 }

@@ -84,7 +84,7 @@ func TestListingRendersNothing(t *testing.T) {
 	if testkit.Run(t, "ls", "--color=always", m.path("frames")); m.counter("videos_indexed") != 0 {
 		t.Error("listing episodes indexed them")
 	}
-	testkit.Run(t, "bash", "-ec", `cd "$0"; ls -R; ls -RF --color=always; find . -type f; echo */a/rgb/*/*.jpg`, m.dir)
+	testkit.Run(t, "bash", "-ec", `cd "$0"; ls -R; ls -RF --color=always; find . -type f; echo frames/*/*/*/*.jpg videos/*/*/*.mp4`, m.dir)
 	found := testkit.Python(t, `import glob, os, sys; list(os.walk(sys.argv[1])); print(len(glob.glob(sys.argv[1] + "/flat/**/*.jpg", recursive=True)))`, m.dir)
 	for _, name := range []string{"5.jpg", "0000000020.jpg", "0000000005.png"} {
 		wantErrno(t, m.path("frames/a/rgb/cam0", name), syscall.ENOENT)

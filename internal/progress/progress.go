@@ -36,18 +36,22 @@ type Meter struct {
 func Start(out io.Writer, label, noun string, pieces int) *Meter {
 	m := &Meter{label: label, noun: noun, total: int64(max(pieces, 1)) * ticks, start: time.Now(), out: out}
 	if file, ok := out.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
-		m.startBar()
+		m.startBar(file)
 	} else {
 		m.startLines()
 	}
 	return m
 }
 
-func (m *Meter) startBar() {
-	screen := mpb.New(mpb.WithOutput(m.out), mpb.WithWidth(30))
+func (m *Meter) startBar(terminal *os.File) {
+	// mpb draws nothing on a terminal that states no size, but gives a plain writer 80 columns.
+	if width, height, err := term.GetSize(int(terminal.Fd())); err != nil || width == 0 || height == 0 {
+		m.out = struct{ io.Writer }{terminal}
+	}
+	screen := mpb.New(mpb.WithOutput(m.out), mpb.WithAutoRefresh())
 	m.out = screen
 	// One tick is left over, so that the bar ends at Stop and no sooner.
-	m.bar = screen.AddBar(m.total+1,
+	m.bar = screen.AddBar(m.total+1, mpb.BarWidth(24),
 		mpb.PrependDecorators(decor.Name(m.label, decor.WCSyncSpaceR)),
 		mpb.AppendDecorators(decor.Any(func(decor.Statistics) string { return m.status(time.Since(m.start)) })))
 	m.stop = func() {
