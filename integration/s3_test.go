@@ -91,6 +91,7 @@ func testS3GivesTheSameBytes(t *testing.T, b testBucket) {
 	if n := frameNumber(t, mount(t, "--view", "frames", remote).read(framePath("x", 25))); n != 25 {
 		t.Errorf("a row that names an object gives frame %d for 25", n)
 	}
+	wantSameTree(t, exported("--root", url, at("list.csv")), exported(at("list.csv")))
 }
 
 // exportedFiles is readTree less the records that export keeps of its work.

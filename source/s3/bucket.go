@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"iter"
 	"path"
@@ -41,7 +42,7 @@ func (b *bucket) File(name string, described fs.FileInfo) dataset.File {
 func (b *bucket) Stat(name string) (fs.FileInfo, error) {
 	found, err := b.stat(name)
 	if err != nil {
-		return nil, b.pathError("stat", name, err)
+		return nil, fmt.Errorf("%s: %w", b.Address(name), err)
 	}
 	return found, nil
 }

@@ -33,7 +33,7 @@ func unavailable(format string, args ...any) *failure {
 }
 
 var (
-	errNoObject = &failure{text: "the bucket has no such key or prefix", is: fs.ErrNotExist}
+	errNoObject = &failure{text: "the bucket has no such key or prefix; check the spelling, and the letter case", is: fs.ErrNotExist}
 	errReplaced = &failure{text: "the object was replaced or removed while it was in use", is: dataset.ErrChanged}
 	errNoRanges = unavailable("the server does not honour ranged requests; check any proxy on the way to it")
 
