@@ -1,0 +1,1 @@
+"""Measures the built framefs against its peers. docs/performance.md gives the method."""

@@ -1,0 +1,78 @@
+"""A live mount, and what its processes use."""
+
+import json
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from bench.fixtures import episode_name
+
+MIB = 1 << 20
+
+
+def frames_folder(root: Path, episode: int, below: str = "") -> Path:
+    """Where an episode's pictures are, below the root of a mount."""
+    return root / "frames" / below / episode_name(episode) / "rgb" / "cam0"
+
+
+def frame_path(root: Path, episode: int, frame: int, extension: str = "jpg") -> Path:
+    return frames_folder(root, episode) / f"{frame:010d}.{extension}"
+
+
+class Mount:
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self.pid: int = json.loads((root / ".framefs" / "mount.json").read_text())["pid"]
+
+    def counter(self, name: str) -> int:
+        return int(json.loads((self.root / ".framefs" / "stats.json").read_text())[name])
+
+    def memory(self) -> float:
+        """The resident MiB of the daemon and its workers, with the code that they share counted once."""
+        usage = [_numbers(text) for text in self._read_all("status")]
+        own = sum(u.get("RssAnon", 0) + u.get("RssShmem", 0) for u in usage)
+        return (own + max(u.get("RssFile", 0) for u in usage)) / 1024
+
+    def memory_peaks(self) -> float:
+        """The sum of each process's highest resident MiB."""
+        return sum(_numbers(text).get("VmHWM", 0) for text in self._read_all("status")) / 1024
+
+    def bytes_read(self) -> int:
+        """What the kernel has given the processes, from files and from each other."""
+        return sum(_numbers(text)["rchar"] for text in self._read_all("io"))
+
+    def cpu_seconds(self) -> float:
+        times = slice(11, 15)  # user and system, then the same of children that have ended
+        ticks = sum(int(field) for text in self._read_all("stat") for field in _stat_fields(text)[times])
+        return ticks / os.sysconf("SC_CLK_TCK")
+
+    def descriptors(self) -> int:
+        count = 0
+        for process in self._processes():
+            with suppress(OSError):
+                count += len(os.listdir(process / "fd"))
+        return count
+
+    # A process may end at any moment, and is then passed over.
+    def _processes(self) -> Iterator[Path]:
+        for process in Path("/proc").glob("[0-9]*"):
+            with suppress(OSError):
+                parent = _stat_fields((process / "stat").read_text())[1]
+                if str(self.pid) in (process.name, parent):
+                    yield process
+
+    def _read_all(self, name: str) -> Iterator[str]:
+        for process in self._processes():
+            with suppress(OSError):
+                yield (process / name).read_text()
+
+
+def _stat_fields(text: str) -> list[str]:
+    """The fields of /proc/PID/stat after the program's name, which may hold spaces."""
+    return text.rpartition(")")[2].split()
+
+
+def _numbers(text: str) -> dict[str, int]:
+    lines = (line.split() for line in text.splitlines())
+    return {words[0].rstrip(":"): int(words[1]) for words in lines if len(words) > 1 and words[1].isdigit()}
