@@ -20,13 +20,22 @@ def frame_path(root: Path, episode: int, frame: int, extension: str = "jpg") -> 
     return frames_folder(root, episode) / f"{frame:010d}.{extension}"
 
 
+def read_plainly(path: Path) -> bytes:
+    """Reads a file without the ioctl that Python's open sends."""
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        return os.read(descriptor, os.fstat(descriptor).st_size)
+    finally:
+        os.close(descriptor)
+
+
 class Mount:
     def __init__(self, root: Path) -> None:
         self.root = root
         self.pid: int = json.loads((root / ".framefs" / "mount.json").read_text())["pid"]
 
     def counter(self, name: str) -> int:
-        return int(json.loads((self.root / ".framefs" / "stats.json").read_text())[name])
+        return int(json.loads(read_plainly(self.root / ".framefs" / "stats.json"))[name])
 
     def memory(self) -> float:
         """The resident MiB of the daemon and its workers, with the code that they share counted once."""

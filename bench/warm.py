@@ -1,13 +1,12 @@
 """The row for a second read, which the kernel should answer alone."""
 
-import os
 import shutil
 import statistics
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from bench.fixtures import GOP
-from bench.mount import frame_path
+from bench.mount import frame_path, read_plainly
 from bench.results import Result, number, ratios
 from bench.run import Run, require, timed
 
@@ -20,7 +19,7 @@ def second_read(run: Run) -> Iterator[Result]:
         native[0].parent.mkdir(parents=True)
         for original, copy in zip(served, native, strict=True):
             shutil.copyfile(original, copy)
-            require(_read(original) == _read(copy), f"a second read of {original.name} gave other bytes")
+            require(read_plainly(original) == read_plainly(copy), f"a second read of {original.name} gave other bytes")
 
         def compare(name: str, title: str, read: Callable[[Path], bytes], at_most: float | None) -> Result:
             ours, theirs = run.alternate(lambda: _each(read, served), lambda: _each(read, native))
@@ -31,18 +30,10 @@ def second_read(run: Run) -> Iterator[Result]:
             return mount.counter("fuse_requests") + mount.counter("fuse_ioctls")
 
         before = requests()
-        yield compare("second-read", "the time of a second read, over a native file's", _read, 2)
+        yield compare("second-read", "the time of a second read, over a native file's", read_plainly, 2)
         yield Result("second-read-requests", "requests that it sends the daemon", [requests() - before], "", at_most=0)
         title = "the same through Python's `open`, whose `ioctl` does reach the daemon"
         yield compare("second-read-open", title, Path.read_bytes, None)
-
-
-def _read(path: Path) -> bytes:
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        return os.read(descriptor, os.fstat(descriptor).st_size)
-    finally:
-        os.close(descriptor)
 
 
 def _each(read: Callable[[Path], bytes], paths: list[Path]) -> float:
