@@ -45,9 +45,10 @@ func mountedIn(t *testing.T, dir, name string) *mounted {
 
 func TestREADME(t *testing.T) {
 	// The demo runs. Other targets need only exist: test would run this test again, and install has its own.
+	// Make adds to CGO_LDFLAGS, so with those of the test's own build it would compile everything again.
 	makeInRoot := fmt.Sprintf(`make() {
 		[ "$1" = demo ] || set -- --dry-run "$@"
-		command make -C %q "$@"
+		env -u CGO_LDFLAGS make -C %q "$@"
 	}
 	`, testkit.Root())
 	project := exampleProject(t)
