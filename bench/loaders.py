@@ -35,7 +35,7 @@ class Race:
             _best_setups[name] = self._fastest_setup()
         setup, ours, theirs = _best_setups[name], [], []
         first = self.requests[0]
-        neighbour = self._torchcodec(EXACT, [Request.one(first.episode, first.frames[0] + 1)]).thumbnails[0]
+        neighbour = self._torchcodec(EXACT, [Request.one(first.episode, abs(first.frames[0] - 1))]).thumbnails[0]
         frames_each = 1 if each == "frame" else len(first.frames)
         for _ in range(run.repeats):
             with run.mount(self.folder, *self.flags) as mount:
@@ -113,7 +113,7 @@ def clips(run: Run) -> Iterator[Result]:
 
 
 def intra(run: Run) -> Iterator[Result]:
-    requests = [Request.one(0, frame) for frame in random.Random(0).sample(range(run.frames - 1), run.scaled(300))]
+    requests = [Request.one(0, frame) for frame in random.Random(0).sample(range(run.frames), run.scaled(300))]
     folder = run.fixtures.videos(1, run.frames, intra=True)
     race = Race(folder, requests, form="npy", flags=("--image-format", "npy"), keep_open=True)
     yield race.result(run, "intra", "random frames of an all-intra video, as npy", 0.8)

@@ -36,4 +36,4 @@ def require_same(ours: Sequence[Pixels], theirs: Sequence[Pixels]) -> None:
 def require_in_step(ours: Pixels, theirs: Pixels, neighbour: Pixels) -> None:
     """Catches a count that is off by one, which require_same would pass in a slow scene."""
     tie = 0.5  # dB, for a scene that stands still
-    require(psnr(ours, theirs) > psnr(ours, neighbour) - tie, "our frame is more like the peer's next or last one")
+    require(psnr(ours, theirs) > psnr(ours, neighbour) - tie, "our frame is more like a neighbour of the peer's")
