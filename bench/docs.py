@@ -54,7 +54,8 @@ def main() -> None:
     record = Record.load(RESULTS)
     results = [r for r in record.results if r.video == H264.name and not r.name.startswith(scale.PREFIX)]
     speeds, bounds = [r for r in results if r.against], [r for r in results if not r.against]
-    machine = f"Measured by `make bench` on {record.machine}. The videos were made from {record.source}."
+    builds = " and ".join(dict.fromkeys(r.version for r in record.results))
+    machine = f"`make bench` measured {builds} on {record.machine}. The videos were made from {record.source}."
     tables = {"speeds": _speeds(record, speeds), "bounds": _bounds(record, bounds)}
     plot = "![The table of speeds as a plot](performance.svg)"
     rewrite(DOCS / "performance.md", {"machine": machine, "plot": plot, **tables})
