@@ -1,5 +1,7 @@
 version: "2"
 run:
+  build-tags: [dist, torch]
+  relative-path-mode: cfg
   allow-parallel-runners: true
 linters:
   default: standard # errcheck, govet, ineffassign, staticcheck, unused
@@ -13,7 +15,7 @@ linters:
     depguard:
       rules:
         model:
-          files: ["**/dataset/**", "**/recipe/**", "**/stats/**", "**/cache/**", "!$test"]
+          files: ["${base-path}/dataset/**", "${base-path}/recipe/**", "${base-path}/stats/**", "${base-path}/cache/**", "!$test"]
           deny:
             - { pkg: framefs/vfs }
             - { pkg: framefs/layout }
@@ -22,13 +24,13 @@ linters:
             - { pkg: framefs/decode }
             - { pkg: framefs/encode }
         vfs:
-          files: ["**/vfs/**", "!$test"]
+          files: ["${base-path}/vfs/**", "!$test"]
           deny:
             - { pkg: framefs/source }
             - { pkg: framefs/decode }
             - { pkg: framefs/encode }
         layout:
-          files: ["**/layout/**", "!$test"]
+          files: ["${base-path}/layout/**", "!$test"]
           deny:
             - { pkg: framefs/vfs }
             - { pkg: framefs/render }
@@ -36,19 +38,19 @@ linters:
             - { pkg: framefs/decode }
             - { pkg: framefs/cache }
         source:
-          files: ["**/source/**", "!$test"]
+          files: ["${base-path}/source/**", "!$test"]
           deny:
             - { pkg: framefs/vfs }
             - { pkg: framefs/layout }
             - { pkg: framefs/render }
         render:
-          files: ["**/render/**", "!$test"]
+          files: ["${base-path}/render/**", "!$test"]
           deny:
             - { pkg: framefs/vfs }
             - { pkg: framefs/layout }
             - { pkg: framefs/source }
         codecs:
-          files: ["**/decode/**", "**/encode/**", "!$test"]
+          files: ["${base-path}/decode/**", "${base-path}/encode/**", "!$test"]
           deny:
             - { pkg: framefs/vfs }
             - { pkg: framefs/layout }
@@ -56,11 +58,11 @@ linters:
             - { pkg: framefs/source }
             - { pkg: framefs/cache }
         fuse:
-          files: ["!**/vfs/**", "!$test"]
+          files: ["!${base-path}/vfs/**", "!$test"]
           deny:
             - { pkg: github.com/hanwen/go-fuse }
         ffmpeg:
-          files: ["!**/decode/**", "!**/encode/**", "!**/picture/**", "!**/internal/av/**", "!**/render/worker/**", "!$test"]
+          files: ["!${base-path}/decode/**", "!${base-path}/encode/**", "!${base-path}/picture/**", "!${base-path}/internal/av/**", "!${base-path}/render/worker/**", "!$test"]
           deny:
             - { pkg: github.com/asticode/go-astiav }
 formatters:

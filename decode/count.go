@@ -20,6 +20,8 @@ type census struct {
 	fedAt  []int   // for each picture, the packet that had just been fed
 	facts  []bitstream.Facts
 	gave   []bool // for each packet, whether it gave a picture, shown or hidden
+	torn   []bool // for each packet, whether a piece of the file is missing before it
+	blank  []bool // for each packet, whether it ends in a zero
 	failed []bool // for each packet, whether it is lost or the decoder found fault with it
 	rate   float64
 	cause  error // the decoder's first complaint
@@ -33,8 +35,11 @@ func (s *scan) count(in Input, keep bool) error {
 		return err
 	}
 	n := len(s.Packets)
-	c := &census{scan: s, facts: make([]bitstream.Facts, n), gave: make([]bool, n), failed: make([]bool, n)}
+	c := &census{scan: s, facts: make([]bitstream.Facts, n), gave: make([]bool, n), blank: make([]bool, n), failed: make([]bool, n)}
 	if err := c.decodeAll(in); err != nil {
+		return err
+	}
+	if err := c.findTears(in); err != nil {
 		return err
 	}
 	c.findStarts()
@@ -55,9 +60,12 @@ func (s *scan) count(in Input, keep bool) error {
 // probe takes the decoder's parameters as the ffmpeg program would find them. They decide which
 // pictures a stream with a ragged beginning gives.
 func (s *scan) probe(in Input) error {
+	s.inspect, s.setupVaries = s.inspector(), false
 	d, err := in.demux()
-	if err != nil {
+	if isReadError(err) {
 		return err
+	} else if err != nil { // ffmpeg would give up on this file, of which the scan found a part
+		return nil
 	}
 	defer d.Close()
 	if err := d.Probe(); err != nil {
@@ -68,7 +76,6 @@ func (s *scan) probe(in Input) error {
 			s.Params = p
 		}
 	}
-	s.inspect, s.setupVaries = s.inspector(), false
 	return checkSize(s.Params.Width, s.Params.Height)
 }
 
@@ -91,26 +98,19 @@ func (c *census) decodeAll(in Input) error {
 		if err != nil {
 			return err
 		}
-		c.facts[i] = c.examine(i, data)
+		c.facts[i], c.blank[i] = c.examine(i, data), bitstream.EndsBlank(data)
 		outputs, err := r.feed(i, data, true)
 		c.note(outputs, i)
 		if errors.As(err, new(limitError)) {
 			return err
 		}
 		c.cause = cmp.Or(c.cause, err)
-		c.failed[i] = c.failed[i] || err != nil || c.facts[i].Broken && !c.harmless(i, data)
+		c.failed[i] = c.failed[i] || err != nil || c.facts[i].Broken
 	}
 	c.rate = r.decoder.Rate()
 	outputs, _ := r.drain()
 	c.note(outputs, len(c.Packets))
 	return nil
-}
-
-// harmless reports whether a malformed packet is only framed with start codes in a stream that promised
-// lengths, which decoders take in their stride.
-func (c *census) harmless(packet int, data []byte) bool {
-	return !bitstream.For(c.Params.Codec, nil, false)(data, c.Packets[packet].Key).Broken && len(data) > 4 &&
-		data[0] == 0 && data[1] == 0 && (data[2] == 1 || data[2] == 0 && data[3] == 1)
 }
 
 func (c *census) note(outputs []output, fed int) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"framefs/decode/bitstream"
 	"framefs/internal/av"
 )
 
@@ -29,6 +30,7 @@ func (t *Table) spread(failed, harmful []bool) []bool {
 // account makes the frames: the pictures that came out, marked if they are spoiled, and a place for each
 // that is lost. promised, if not nil, are the frames that the container was found to have.
 func (c *census) account(promised []Frame) {
+	c.suspect()
 	begin := c.beginning()
 	clear(c.failed[:begin])
 	shown := make([]bool, len(c.Packets))
@@ -57,10 +59,37 @@ func (c *census) account(promised []Frame) {
 	for n, f := range c.frames {
 		c.frames[n].Damaged = spoiled[f.Packet]
 	}
+	c.restoreOrder()
+	if c.cut && promised == nil && c.sortedTimes() == nil {
+		// Without timestamps, nothing tells whether lost frames belong before those that came out last.
+		for n := range c.frames {
+			c.frames[n].Damaged = c.frames[n].Damaged || c.Params.Delay > 0 && c.fedAt[n] >= len(c.Packets)
+		}
+	}
 	c.Frames = c.withLost(lost, missing)
 	if promised != nil && len(c.Frames) != len(promised) {
 		c.Frames = c.fitTo(promised)
 	}
+}
+
+// suspect marks as failed the packets that the container shows to be incomplete, whether or not the
+// decoder noticed.
+func (c *census) suspect() {
+	last := len(c.Packets) - 1
+	for i, p := range c.Packets[:last] {
+		next := c.Packets[i+1]
+		if c.blank[i] && (c.facts[i+1].Broken || next.Size == 0 || next.Gap && c.Direct) {
+			c.failed[i] = true
+		}
+		// A transport stream's counters also jump where recordings are joined, which is at a start. The
+		// mark may come a packet early. Other decoders notice a missing piece by themselves.
+		joined := slices.ContainsFunc(c.facts[i+1:min(i+4, last+1)], func(f bitstream.Facts) bool { return f.Start })
+		if p.Gap && !c.Direct && !joined && c.Params.Codec == "hevc" {
+			c.failed[i], c.failed[i+1] = true, true
+		}
+	}
+	c.failed[last] = c.failed[last] || c.cut && c.format == transportFormat || c.Packets[last].Gap && c.Direct
+	c.cut = c.cut || c.failed[last]
 }
 
 // expectsPicture reports whether a packet would have shown a picture, had all been well.
@@ -83,33 +112,83 @@ func (c *census) beginning() int {
 // packets that follow them. A jump in time is a loss only next to a sign of damage; it is a join of two
 // recordings if nothing failed and decoding starts afresh there.
 func (c *census) lostTimes(harmful []bool) (lost []int64) {
-	missing := c.missingTimes()
-	step := c.usualStep()
+	missing, step := c.missingTimes(), c.usualStep()
+	// claim takes the missing timestamps about two packets, and reports whether there were any.
+	claim := func(a, b Packet) bool {
+		before, reach := len(lost), maxReorder*step
+		missing = slices.DeleteFunc(missing, func(time int64) bool {
+			near := time >= a.PTS-reach && time <= b.PTS+reach
+			if near {
+				lost = append(lost, time)
+			}
+			return near
+		})
+		return len(lost) > before
+	}
 	const near = 3
-	for i := 1; i < len(c.Packets) && len(missing) > 0; i++ {
+	for i := 1; i < len(c.Packets) && step > 0; i++ {
 		p, before := c.Packets[i], c.Packets[i-1]
 		from, to := max(i-near, 0), min(i+near, len(c.Packets))
-		failure := slices.Contains(c.failed[from:to], true)
-		broke := p.Gap && c.Direct
-		if !c.Direct && p.DTS != av.NoTime && before.DTS != av.NoTime && p.DTS-before.DTS > step*3/2 {
-			gap := slices.ContainsFunc(c.Packets[from:to], func(p Packet) bool { return p.Gap })
-			broke = failure || gap && (!c.facts[i].Start || p.Pos-before.Pos > 2*int64(before.Size)+4096)
-		}
-		if !broke || p.PTS == av.NoTime || before.PTS == av.NoTime {
-			continue
-		}
-		reach := maxReorder * step
-		missing = slices.DeleteFunc(missing, func(time int64) bool {
-			if time < before.PTS-reach || time > p.PTS+reach {
-				return false
+		if c.Direct {
+			if p.Gap && (claim(before, p) || len(lost) > 0) && !c.facts[i].Start {
+				harmful[i] = true
 			}
-			lost = append(lost, time)
-			harmful[i] = harmful[i] || !c.facts[i].Start
-			return true
-		})
+		} else if c.jumps(i, step) && (c.torn[i] || slices.Contains(c.failed[from:to], true)) && (claim(before, p) || len(lost) > 0) {
+			harmful[i-1] = true // the loss may have begun inside it
+		}
+	}
+	if last := c.Packets[len(c.Packets)-1]; c.cut {
+		claim(last, last)
 	}
 	slices.Sort(lost)
 	return lost
+}
+
+// jumps reports whether time goes on by more than a frame from the packet before.
+func (c *census) jumps(packet int, step int64) bool {
+	now, before := c.Packets[packet].DTS, c.Packets[packet-1].DTS
+	return step > 0 && now != av.NoTime && before != av.NoTime && now-before > step*3/2
+}
+
+// findTears looks for missing pieces of a transport stream where its time jumps.
+func (c *census) findTears(in Input) error {
+	c.torn = make([]bool, len(c.Packets))
+	file, step := window{r: in}, c.usualStep()
+	for i := 1; i < len(c.Packets) && c.format == transportFormat; i++ {
+		if !c.jumps(i, step) {
+			continue
+		}
+		const most, header = 16 << 20, 8
+		from := c.Packets[i-1].Pos
+		cells, err := file.at(from, int(min(max(c.Packets[i].Pos-from, 0)+header, most)), 0)
+		if err != nil {
+			return err
+		}
+		whole, counted := checkCells(cells)
+		c.torn[i] = !whole || !counted && !c.facts[i].Start
+	}
+	return nil
+}
+
+// restoreOrder mends the order of the pictures about a spoiled one, whose garbled header can make the
+// decoder hold intact pictures back. One that has no time to go by loses its claim to a number.
+func (c *census) restoreOrder() {
+	for n, f := range c.frames {
+		own, at := c.Packets[f.Packet].PTS, n
+		for ; !f.Damaged && at > 0 && c.frames[at-1].Damaged && c.frames[at-1].Packet > f.Packet; at-- {
+			before := c.frames[at-1].Packet
+			if other := c.Packets[before].PTS; own == av.NoTime || other == av.NoTime {
+				c.frames[n].Damaged = c.frames[n].Damaged || !c.facts[before].Disposable
+			} else if other > own {
+				continue
+			}
+			break
+		}
+		if at < n {
+			copy(c.frames[at+1:], c.frames[at:n])
+			c.frames[at] = f
+		}
+	}
 }
 
 // withLost returns the pictures with a damaged frame for each lost packet and each missing timestamp,

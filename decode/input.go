@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"syscall"
 
 	"github.com/asticode/go-astiav"
 
@@ -41,7 +42,7 @@ func (in Input) ReadAt(p []byte, offset int64) (int, error) {
 }
 
 func (in Input) demux() (*av.Demuxer, error) {
-	d, err := av.OpenDemuxer(io.NewSectionReader(in, 0, in.Size), in.Extension, false)
+	d, err := av.OpenDemuxer(io.NewSectionReader(in, 0, in.Size), in.Extension, 0)
 	return d, explainOpen(err)
 }
 
@@ -49,7 +50,7 @@ func explainOpen(err error) error {
 	switch {
 	case err == nil || isReadError(err):
 		return err
-	case errors.Is(err, astiav.Error(-22)): // EINVAL: the format is not among those allowed
+	case errors.Is(err, astiav.Error(-int(syscall.EINVAL))): // the format is not among those allowed
 		return fmt.Errorf("it is not a video in a container that framefs reads; remux it to mp4 or mkv, or remove it: %w", err)
 	}
 	return fmt.Errorf("it is not a video, or it is cut short; copy it again or remove it: %w", err)

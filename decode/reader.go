@@ -191,6 +191,16 @@ func (r *Reader) step(wanted func(frame int) bool) error {
 	if facts.Broken || facts.Backward && !t.Reordered && frame >= 0 && len(t.Frames) == len(t.Packets) {
 		return ErrDoubt
 	}
+	if bitstream.EndsBlank(data) && t.Direct && r.next < len(t.Packets) && !t.Params.IntraOnly() {
+		data = slices.Clone(data)
+		next, err := r.packets.read(r.next)
+		if err != nil {
+			return err
+		}
+		if len(next) > 0 && r.inspect(next, false).Broken {
+			return ErrDoubt
+		}
+	}
 	// Skipping only what the table has out of order leaves it every chance to prove itself wrong.
 	if facts.Disposable && packet > r.run.start && (orphan || frame < r.highest && !wanted(frame)) {
 		r.skipped[frame] = true

@@ -21,6 +21,7 @@ type scan struct {
 	format string
 	timed  bool // the container has timestamps
 	fields bool // some packets hold fields
+	cut    bool // the file ends early, and does not say how many packets are missing
 
 	inspect bitstream.Inspector
 	facts   []bitstream.Facts // one a packet; nil if the media was not read
@@ -34,8 +35,12 @@ func scanFile(in Input) ([]*scan, error) {
 	if err != nil {
 		return nil, err
 	}
-	if headers != nil {
-		d, err := av.OpenDemuxer(headers, in.Extension, true)
+	// A fragment whose header is spoiled fails the whole file, unless fragments are read one by one.
+	for _, mode := range []av.Mode{av.Raw, av.Raw | av.Lazy} {
+		if headers == nil {
+			break
+		}
+		d, err := av.OpenDemuxer(headers, in.Extension, mode)
 		if isReadError(err) {
 			return nil, err
 		}
@@ -64,6 +69,9 @@ func scanPackets(in Input, d *av.Demuxer, withMedia bool) ([]*scan, error) {
 	for {
 		p, err := d.Next()
 		if errors.Is(err, io.EOF) {
+			for i, s := range scans {
+				s.cut = withMedia && (p.Resync || resynced[i] || s.format == transportFormat && endsInsideCell(s.Packets[len(s.Packets)-1].Pos, in.Size))
+			}
 			break
 		} else if err != nil {
 			return nil, err

@@ -35,7 +35,7 @@ func (s *scan) tabulate(in Input) (bool, error) {
 		}
 		backward = backward || f.Backward
 	}
-	if s.fields || !facts[0].Start || s.Packets[0].Size == 0 || len(s.Frames) == 0 {
+	if s.fields || s.cut || !facts[0].Start || s.Packets[0].Size == 0 || len(s.Frames) == 0 {
 		return false, nil
 	}
 	// Only headers that were read, and that show reordering, can vouch for the order without timestamps.

@@ -87,7 +87,7 @@ func (o order) each(n int, read func(frame int)) {
 
 // wantFFmpegPictures reads every video of a folder in each order, and wants ffmpeg's very pixels. With no
 // cache, every frame out of order takes a seek of its own.
-func wantFFmpegPictures(t *testing.T, dir string, flags ...string) {
+func wantFFmpegPictures(t *testing.T, dir string, orders []order, flags ...string) {
 	videos, _ := filepath.Glob(dir + "/*")
 	if len(videos) == 0 {
 		t.Fatalf("%s holds no videos", dir)
@@ -132,15 +132,16 @@ func wantFFmpegPictures(t *testing.T, dir string, flags ...string) {
 }
 
 func TestAwkwardVideosGiveFFmpegsPictures(t *testing.T) {
-	wantFFmpegPictures(t, testkit.AwkwardVideos(t, "good"), "--cache-mem=0")
+	wantFFmpegPictures(t, testkit.AwkwardVideos(t, "good"), orders, "--cache-mem=0")
 }
 
+// The tests of package decode read these in every order.
 func TestMixedVideosGiveFFmpegsPictures(t *testing.T) {
-	wantFFmpegPictures(t, testkit.AwkwardVideos(t, "mixed"), "--cache-mem=0")
+	wantFFmpegPictures(t, testkit.AwkwardVideos(t, "mixed"), orders[2:])
 }
 
 func TestSampleVideosGiveFFmpegsPictures(t *testing.T) {
-	wantFFmpegPictures(t, testkit.Sample(t, "video"), "--cache-mem=1GiB")
+	wantFFmpegPictures(t, testkit.Sample(t, "video"), orders, "--cache-mem=1GiB")
 }
 
 // blockMeans returns the mean colour of each 16x16 block. JPEG's noise and halved chroma all but cancel
@@ -183,8 +184,9 @@ func TestJPEGsHaveFFmpegsColours(t *testing.T) {
 				}) {
 					squares += (mean - got[i]) * (mean - got[i])
 				}
-				// Reading BT.709 as BT.601 is off by about 10, and so is the wrong range.
-				if rms := math.Sqrt(squares / float64(len(got))); !(rms < 3) {
+				// At an odd size ffmpeg stretches chroma by half a pixel, where JPEG pads it.
+				tolerance := 3 + 1.5*float64((width|height)&1)
+				if rms := math.Sqrt(squares / float64(len(got))); !(rms < tolerance) {
 					t.Errorf("%s frame %d: colours are %.1f levels from ffmpeg's", episode, n, rms)
 				}
 			}

@@ -49,7 +49,11 @@ func (s *Shaper) RGB(f *astiav.Frame, pose Pose, g dataset.Geometry) (av.Plane, 
 	if _, err := settleColor(f); err != nil {
 		return av.Plane{}, err
 	}
-	planes, err := s.filter(f, append(pose.filters(), fmt.Sprintf("scale=%d:%d", g.Width, g.Height), "format=rgb24"))
+	chain := pose.filters()
+	if width, height := pose.Size(); f.Width() != pose.Width || f.Height() != pose.Height || g.Width != width || g.Height != height {
+		chain = append(chain, fmt.Sprintf("scale=%d:%d", g.Width, g.Height))
+	}
+	planes, err := s.filter(f, append(chain, "format=rgb24"))
 	if err != nil {
 		return av.Plane{}, err
 	}

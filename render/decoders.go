@@ -14,7 +14,7 @@ import (
 
 const (
 	// idleBytes and idleDecoders bound, for each thread, the decoders that are kept open between jobs.
-	idleBytes    = 48 << 20
+	idleBytes    = 56 << 20
 	idleDecoders = 8
 	// idleTime is how long one is kept. It holds its video open.
 	idleTime = 30 * time.Second
@@ -34,7 +34,7 @@ func (d *decoder) bytes() int64 {
 	if d.table == nil {
 		return 0
 	}
-	const bytesPerPixel = 16
+	const bytesPerPixel = 24
 	return int64(d.table.Pose.Width*d.table.Pose.Height*bytesPerPixel) + d.table.Bytes()
 }
 
@@ -110,6 +110,10 @@ func (p *decoders) standBefore(t *decode.Table, frame int) bool {
 // put returns a decoder to the pool, and closes the oldest if there are too many. One for each thread
 // stays, however large.
 func (p *decoders) put(d *decoder) {
+	if !d.Usable() {
+		p.close(d)
+		return
+	}
 	p.mu.Lock()
 	d.since = time.Now()
 	p.idle = append(p.idle, d)

@@ -85,13 +85,19 @@ func (e *engine) call(ctx context.Context, d *decoder, call worker.Call) (worker
 
 // callOn runs one job on a file that is opened for it alone.
 func (e *engine) callOn(ctx context.Context, d *decoder, file dataset.File, call worker.Call) (worker.Result, error) {
-	reader, err := file.Open(ctx)
+	reader, err := e.open(ctx, file)
 	if err != nil {
 		return worker.Result{}, err
 	}
 	defer reader.Close()
 	call.File, call.Size, call.Extension = reader, file.Size, hint(file)
 	return e.call(ctx, d, call)
+}
+
+// open opens a file for the holder of a slot. That may take unpacking a shard.
+func (e *engine) open(ctx context.Context, file dataset.File) (dataset.Reader, error) {
+	defer worker.WhileSlow(e.slots.lend)()
+	return file.Open(ctx)
 }
 
 // hint returns a file's extension, if FFmpeg may need it to tell the format.
@@ -154,6 +160,11 @@ func (e *engine) withDecoder(ctx context.Context, t *track, frame int, work func
 
 // picture runs a job on a frame of a track; job.Frame and job.Then count within the track.
 func (e *engine) picture(ctx context.Context, d *decoder, t track, call worker.Call) (result worker.Result, err error) {
+	defer func() { // a track's own code reads other people's files, in this process
+		if fault := recover(); fault != nil {
+			err = fmt.Errorf("frame %d cannot be read, through a fault in framefs: %v", call.Frame, fault)
+		}
+	}()
 	call.Width, call.Height = t.Width, t.Height
 	switch {
 	case t.Video != nil:
@@ -189,7 +200,7 @@ func (e *engine) videoFrame(ctx context.Context, d *decoder, t track, call worke
 	}
 	if d.table != t.table {
 		d.unload()
-		reader, err := file.Open(ctx)
+		reader, err := e.open(ctx, file)
 		if err != nil {
 			return worker.Result{}, err
 		}

@@ -28,6 +28,8 @@ type scheduler struct {
 	filler  *filler
 }
 
+const lanesPerThread = 16
+
 // A lane is the wanted frames of a stretch of a track: one GOP, or several short ones.
 type lane struct {
 	key      key
@@ -118,7 +120,9 @@ func (s *scheduler) demand(t track, f recipe.Frame, h *habits) *want {
 
 // guess wants a frame that no reader has asked for, unless it is made or on its way.
 func (s *scheduler) guess(t track, sequence *recipe.Sequence, frame int, saving int64) bool {
-	if s.store.has(key{sequence.Group(), frame}) {
+	// While readers keep every core busy, lanes of guesses wait, and must not pile up.
+	_, open := s.lanes[key{sequence.Group(), t.stretch(frame)}]
+	if !open && len(s.lanes) >= lanesPerThread*s.threads || s.store.has(key{sequence.Group(), frame}) {
 		return false
 	}
 	_, w, fresh := s.want(t, sequence, frame)

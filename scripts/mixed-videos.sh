@@ -29,7 +29,7 @@ quiet=log-level=none:pools=none:frame-threads=1
 
 for format in mkv flv ts mxf 3gp m2ts; do copy "$good/plain.mp4" "h264.$format"; done
 for format in mkv ts hevc; do copy "$good/open-gop.mp4" "open-gop-hevc.$format"; done
-for format in mkv ts h264 avi; do copy "$good/intra-refresh.mp4" "intra-refresh.$format"; done
+for format in mkv h264 avi; do copy "$good/intra-refresh.mp4" "intra-refresh.$format"; done
 copy "$good/hidden-frames.webm" hidden-frames.avi
 copy "$good/odd-size-709.webm" vp9.mp4
 copy "$good/variable-rate.mp4" variable-rate.ts
@@ -39,7 +39,9 @@ ff -f lavfi -i sine=d=2.4 -i "$good/plain.mp4" -c:v copy -c:a mp2 sound-first.ts
 ### Codecs
 
 enc "${x264[@]}" "$gop:open-gop=1" open-gop-h264.mp4
-for format in ts h264 mkv; do copy open-gop-h264.mp4 "open-gop-h264.$format"; done
+copy open-gop-h264.mp4 open-gop-h264.mkv
+for format in ts h264; do enc "${x264[@]}" "$gop:open-gop=1" "open-gop-h264.$format"; done
+enc "${x264[@]}" keyint=12:scenecut=0:bframes=0:intra-refresh=1 intra-refresh.ts
 enc "${x264[@]}" "$gop:interlaced=1" interlaced-h264.ts
 enc "${x264[@]}" "$gop:slices=3" -pix_fmt yuv422p10le 422-10bit.mkv
 enc -c:v libx264rgb -g 12 rgb-h264.mp4

@@ -49,9 +49,14 @@ func For(codec string, extradata []byte, intraOnly bool) Inspector {
 			return Facts{Pictures: 1, Start: bytes.HasPrefix(packet, []byte("GIF8"))}
 		}
 	}
-	pictures := Unsure
 	// The decoders of AV1 and FFV1 refuse to begin at a packet that is wrongly marked as a keyframe.
-	if intraOnly || codec == "av1" || codec == "ffv1" {
+	if codec == "av1" {
+		return func(packet []byte, key bool) Facts {
+			return Facts{Pictures: 1, Start: key, Broken: len(packet) == 0 || packet[0] == 0}
+		}
+	}
+	pictures := Unsure
+	if intraOnly || codec == "ffv1" {
 		pictures = 1
 	}
 	return func(_ []byte, key bool) Facts { return Facts{Pictures: pictures, Start: key} }
@@ -66,6 +71,10 @@ func Reorders(codec string) bool {
 	}
 	return false
 }
+
+// EndsBlank reports whether a packet ends in a zero. If the next is broken, a stretch of the file that
+// was never written begins in this one, and its decoder may well not notice.
+func EndsBlank(packet []byte) bool { return bytes.HasSuffix(packet, []byte{0}) }
 
 var startCode = []byte{0, 0, 1}
 

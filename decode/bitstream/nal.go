@@ -8,7 +8,7 @@ type framing int
 
 // split returns a packet's units, and whether they are well formed.
 func (f framing) split(packet []byte) (units [][]byte, ok bool) {
-	ok = true
+	whole, ok := packet, f == 0 || !bytes.HasPrefix(packet, hole[:f])
 	if f == 0 {
 		for _, unit := range startCoded(packet) {
 			units = append(units, unit)
@@ -18,6 +18,10 @@ func (f framing) split(packet []byte) (units [][]byte, ok bool) {
 		size := (&bits{data: packet}).read(8 * int(f))
 		packet = packet[f:]
 		if size > len(packet) {
+			// Some muxers leave start codes in a stream whose header promises lengths, and decoders cope.
+			if bytes.HasPrefix(whole, longStartCode) {
+				return framing(0).split(whole)
+			}
 			return units, false
 		}
 		if size > 0 {
@@ -42,7 +46,10 @@ func (f framing) join(packet, unit []byte) []byte {
 	return append(packet, unit...)
 }
 
-var hole = make([]byte, 16)
+var (
+	longStartCode = []byte{0, 0, 0, 1}
+	hole          = make([]byte, 16)
+)
 
 // hasHole reports whether a slice has a run of zeros inside it. Encoders escape such runs, so it is
 // a stretch of the file that was never written, and decoders often miss it.

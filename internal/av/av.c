@@ -26,6 +26,13 @@ void ff_init(void) {
 #endif
 }
 
+// FFmpeg also gives ENOMEM for an absurd size in a damaged header, when memory is not short at all.
+int ff_memory_is_short(void) {
+	void *picture = av_malloc(512 << 20);
+	av_free(picture);
+	return picture == NULL;
+}
+
 static int on_read(void *handle, uint8_t *buffer, int size) {
 	return framefsRead((uintptr_t)handle, buffer, size);
 }

@@ -20,6 +20,9 @@ import (
 // NoTime stands for a timestamp that is absent.
 const NoTime = int64(C.AV_NOPTS_VALUE)
 
+// OutOfMemory, if set, is called when FFmpeg fails for lack of memory, which says nothing of its input.
+var OutOfMemory func()
+
 func init() { C.ff_init() }
 
 // Version names the FFmpeg release in use.
@@ -27,6 +30,9 @@ func Version() string { return C.GoString(C.av_version_info()) }
 
 // failure returns the call's failure, with FFmpeg's own words for the cause if it logged any.
 func failure(r C.ff_result) error {
+	if r.code == -C.ENOMEM && OutOfMemory != nil && C.ff_memory_is_short() != 0 {
+		OutOfMemory()
+	}
 	switch {
 	case r.code >= 0:
 		return nil

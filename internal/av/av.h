@@ -12,6 +12,7 @@ typedef struct {
 } ff_result;
 
 void ff_init(void);
+int ff_memory_is_short(void);
 AVIOContext *ff_new_io(uintptr_t handle);
 void ff_free_io(AVIOContext *io);
 ff_result ff_open_input(AVFormatContext **format, AVIOContext *io, const char *name, const char *formats, int flags);

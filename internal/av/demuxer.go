@@ -48,21 +48,26 @@ type SideData struct {
 	Data []byte
 }
 
+// A Mode is a set of ways to demux.
+type Mode int
+
+const (
+	// Raw gives the container's own samples, and does not look at their contents.
+	Raw Mode = C.AVFMT_FLAG_NOPARSE | C.AVFMT_FLAG_NOFILLIN
+	// Lazy reads the header of each fragment only on reaching it.
+	Lazy Mode = C.AVFMT_FLAG_IGNIDX
+)
+
 // OpenDemuxer reads a file's header. The extension is a hint for formats that have no signature.
-// With raw set, packets are the container's own samples and their contents are not looked at.
-func OpenDemuxer(file *io.SectionReader, extension string, raw bool) (*Demuxer, error) {
+func OpenDemuxer(file *io.SectionReader, extension string, mode Mode) (*Demuxer, error) {
 	d := &Demuxer{in: &input{SectionReader: io.NewSectionReader(file, 0, file.Size())}}
 	d.handle = cgo.NewHandle(d.in)
 	d.io = C.ff_new_io(C.uintptr_t(d.handle))
 	d.packet = C.av_packet_alloc()
-	var flags C.int
-	if raw {
-		flags = C.AVFMT_FLAG_NOPARSE | C.AVFMT_FLAG_NOFILLIN
-	}
 	var format *C.AVFormatContext
 	result := withString("video"+extension, func(name *C.char) C.ff_result {
 		return withString(formats, func(formats *C.char) C.ff_result {
-			return C.ff_open_input(&format, d.io, name, formats, flags)
+			return C.ff_open_input(&format, d.io, name, formats, C.int(mode))
 		})
 	})
 	d.format = format
@@ -96,14 +101,14 @@ func (d *Demuxer) Probe() error {
 }
 
 // Next returns the next packet of any stream. It returns io.EOF where the file ends or stops
-// making sense.
+// making sense, along with a Packet that has Resync set if that end was not a proper one.
 func (d *Demuxer) Next() (Packet, error) {
 	result := C.ff_read_packet(d.format, d.packet)
 	for result.code == C.int(astiav.ErrEagain) {
 		result = C.ff_read_packet(d.format, d.packet)
 	}
 	if d.in.err != nil || result.code < 0 {
-		return Packet{}, cmp.Or(d.in.err, io.EOF)
+		return Packet{Resync: result.complaints > 0 || result.code != C.int(astiav.ErrEof)}, cmp.Or(d.in.err, io.EOF)
 	}
 	c := d.packet
 	p := Packet{

@@ -57,12 +57,15 @@ func NewPool(opts Options) *Pool {
 	return p
 }
 
-// Warm starts n workers ahead of need. A failure comes again when one is needed.
+// Warm starts n workers ahead of need, and waits until they are ready. A failure comes again when one is needed.
 func (p *Pool) Warm(n int) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for range min(n, p.opts.Workers) {
 		_, _ = p.start(false)
+	}
+	for _, proc := range p.processes {
+		_, _ = proc.control.Read(make([]byte, 1))
 	}
 }
 

@@ -10,12 +10,9 @@ import (
 
 	"github.com/asticode/go-astiav"
 
-	"framefs/dataset"
 	"framefs/decode"
 	"framefs/encode"
-	"framefs/internal/av"
 	"framefs/picture"
-	"framefs/recipe"
 )
 
 // A server is the worker's end of a session.
@@ -29,7 +26,6 @@ type server struct {
 	ahead   *astiav.Frame // frame aheadAt, decoded while the one before was encoded
 	aheadAt int
 
-	shaper  picture.Shaper
 	encoder *encode.ChunkEncoder
 }
 
@@ -64,7 +60,6 @@ func serve(l link) {
 func (s *server) close() {
 	s.conn.Close()
 	s.unload()
-	s.shaper.Close()
 	if s.encoder != nil {
 		s.encoder.Close()
 	}
@@ -152,60 +147,6 @@ func (s *server) frame(job Job, table []byte, result *Result) (err error) {
 		})
 	}
 	return s.output(job, f, s.pose, result)
-}
-
-func (s *server) output(job Job, f *astiav.Frame, pose picture.Pose, result *Result) (err error) {
-	switch job.Output {
-	case Nothing:
-		result.Tone = av.TakeTone(f)
-		result.Color, err = picture.VideoColor(f)
-		return err
-	case Gray:
-		result.Data, err = s.shaper.Gray(result.Data, f, pose)
-		return err
-	case Chunk:
-		return s.addToChunk(job.Video, f, pose, job.Geometry)
-	case Output(recipe.JPEG):
-		yuv, err := s.shaper.YUV(f, pose, job.Geometry, picture.JFIF, true)
-		if err == nil {
-			result.Data, err = encode.JPEG(result.Data, yuv, job.Quality)
-		}
-		return err
-	}
-	rgb, err := s.shaper.RGB(f, pose, job.Geometry)
-	if err != nil {
-		return err
-	}
-	if job.Output == Output(recipe.PNG) {
-		result.Data, err = encode.PNG(result.Data, rgb)
-		return err
-	}
-	result.Data = rgb.AppendTo(result.Data)
-	return nil
-}
-
-func (s *server) addToChunk(v encode.Video, f *astiav.Frame, pose picture.Pose, g dataset.Geometry) (err error) {
-	if s.encoder == nil {
-		if s.encoder, err = encode.NewChunkEncoder(v); err != nil {
-			return err
-		}
-	}
-	yuv, err := s.shaper.YUV(f, pose, g, v.Color, v.Halved())
-	if err != nil {
-		return err
-	}
-	return s.encoder.Add(yuv)
-}
-
-func (s *server) endChunk(result *Result) (err error) {
-	if s.encoder == nil {
-		return errors.New("a chunk has no pictures")
-	}
-	result.Chunk, err = s.encoder.Finish()
-	result.Data = result.Chunk.Data
-	s.encoder.Close()
-	s.encoder = nil
-	return err
 }
 
 // input is the job's file, read through the daemon. A failure to send shows at the next read, or at the

@@ -29,8 +29,6 @@ const (
 	stallAfter = time.Second
 	// slowRead is the wait for a source after which a job no longer counts as using a core.
 	slowRead = 5 * time.Millisecond
-	// encoderPatience multiplies the deadline for encoders, which show no progress within a picture.
-	encoderPatience = 20
 )
 
 // A Session runs jobs in a worker, one at a time. It is not safe for concurrent use.
@@ -77,28 +75,24 @@ var readBuffers = sync.Pool{New: func() any { return new([]byte) }}
 func (s *Session) Do(ctx context.Context, call Call) (Result, error) {
 	stop := context.AfterFunc(ctx, func() { s.conn.Close() })
 	defer func() { s.broken = !stop() || s.broken }()
-	deadline := s.pool.opts.Deadline
-	if call.Output == Chunk || call.Op == EndChunk {
-		deadline *= encoderPatience
-	}
 	var readErr error
 	var read int64
 	next, payload := &message{Job: &call.Job}, call.Payload
 	buffer := readBuffers.Get().(*[]byte)
 	defer readBuffers.Put(buffer)
 	for {
-		m, data, err := s.exchange(next, payload, call, deadline)
+		m, data, err := s.exchange(next, payload, call)
 		next, payload = nil, nil
 		switch {
 		case err != nil:
 			s.broken = true
-			return Result{}, s.explain(ctx, err, deadline)
+			return Result{}, s.explain(ctx, err)
 		case m.Result != nil:
 			m.Result.Data, m.Result.Chunk.Data, m.Result.Read = data, data, read
 			switch {
-			case m.Error == "":
-			case readErr != nil:
+			case readErr != nil && (m.Error != "" || call.Op != Frame): // a frame may be whole though reading ahead failed
 				err = readErr
+			case m.Error == "":
 			case m.Doubt:
 				err = decode.ErrDoubt
 			default:
@@ -120,11 +114,8 @@ func (s *Session) Do(ctx context.Context, call Call) (Result, error) {
 }
 
 // exchange sends a message, if there is one, and waits for the worker's next.
-func (s *Session) exchange(m *message, payload []byte, call Call, deadline time.Duration) (message, []byte, error) {
+func (s *Session) exchange(m *message, payload []byte, call Call) (message, []byte, error) {
 	defer after(stallAfter, func() func() {
-		if deadline > s.pool.opts.Deadline { // an encoder is silent, but not idle
-			return func() {}
-		}
 		s.process.stalls.Add(1)
 		resume := call.Idle()
 		return func() {
@@ -132,7 +123,7 @@ func (s *Session) exchange(m *message, payload []byte, call Call, deadline time.
 			s.process.stalls.Add(-1)
 		}
 	})()
-	err := s.conn.SetDeadline(time.Now().Add(deadline))
+	err := s.conn.SetDeadline(time.Now().Add(s.pool.opts.Deadline))
 	if err == nil && m != nil {
 		err = s.send(*m, payload)
 	}
@@ -143,7 +134,7 @@ func (s *Session) exchange(m *message, payload []byte, call Call, deadline time.
 }
 
 func (c Call) read(e extent, buffer *[]byte) ([]byte, error) {
-	defer after(slowRead, c.Idle)()
+	defer WhileSlow(c.Idle)()
 	length := max(min(e.Length, c.Size-e.Offset), 0)
 	if int64(cap(*buffer)) < length {
 		*buffer = make([]byte, length)
@@ -155,6 +146,9 @@ func (c Call) read(e extent, buffer *[]byte) ([]byte, error) {
 	}
 	return data, nil
 }
+
+// WhileSlow calls idle if a wait for a source, which the function that it returns ends, is a long one.
+func WhileSlow(idle func() (resume func())) (done func()) { return after(slowRead, idle) }
 
 // after calls begin if the function that it returns has not been called within the delay. That function
 // then calls what begin returned.
@@ -169,13 +163,13 @@ func after(delay time.Duration, begin func() (end func())) (done func()) {
 }
 
 // explain ends a worker that no longer answers, and says what became of it.
-func (s *Session) explain(ctx context.Context, err error, deadline time.Duration) error {
+func (s *Session) explain(ctx context.Context, err error) error {
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
 	s.process.kill()
 	if errors.Is(err, os.ErrDeadlineExceeded) {
-		return fmt.Errorf("%w: it made no progress for %v", ErrDied, deadline)
+		return fmt.Errorf("%w: it made no progress for %v", ErrDied, s.pool.opts.Deadline)
 	}
 	return fmt.Errorf("%w: %s", ErrDied, strings.TrimSpace(s.process.cmd.ProcessState.String()+" "+s.process.stderr.line))
 }
