@@ -8,8 +8,5 @@ func (t *tree) flatEpisode(c *cut) Dir {
 	}
 	dir := t.imageDir(p, t.FrameName)
 	dir.offset = t.StartNumber
-	if t.KeepNumbers {
-		dir.numbers = p.Frames
-	}
 	return dir
 }

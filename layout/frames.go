@@ -17,13 +17,13 @@ func (t *tree) framesEpisode(c *cut) Dir {
 		for _, label := range camera.labels {
 			format := t.DepthFormat.For(label.Label.Name)
 			dir.add(label.Label.Name, camera.name, Node{Dir: numberedDir{
-				names: frameNames.with(format.Ext()), numbers: dataset.All(label.Frames.Len()),
+				names: frameNames.with(format.Ext()), numbers: t.numbersOf(label.Frames),
 				recipe: func(ctx context.Context, i int) (recipe.Recipe, error) { return label.Frame(ctx, i, format) },
 			}})
 		}
 		if lowdim := camera.lowdim; lowdim != nil {
 			dir.add(lowdimName, camera.name, Node{Dir: numberedDir{
-				names: frameNames.with("npz"), numbers: dataset.All(lowdim.Frames.Len()), recipe: lowdim.Frame,
+				names: frameNames.with("npz"), numbers: t.numbersOf(lowdim.Frames), recipe: lowdim.Frame,
 			}})
 		}
 	}

@@ -144,6 +144,16 @@ func TestFlatNames(t *testing.T) {
 	}
 }
 
+func TestKeptNumbersNameEveryTrack(t *testing.T) {
+	w := visit(t, folder{"a": rig()}, func(o *Options) { o.Stride, o.KeepNumbers = 6, true })
+	w.lists("frames/a/rgb/left", "0000000000.jpg 0000000006.jpg")
+	w.lists("frames/a/depth/left", "0000000000.npz 0000000006.npz")
+	w.lists("frames/a/lowdim/left", "0000000000.npz 0000000006.npz")
+	if n := recipeAt[recipe.Frame](w, "frames/a/rgb/left/0000000006.jpg").Number(); n != 6 {
+		t.Errorf("0000000006.jpg is frame %d", n)
+	}
+}
+
 func TestClips(t *testing.T) {
 	w := visit(t, folder{"a": plain(80, 10, 6), "huge": plain(800, 3840, 2160)}, func(o *Options) { o.Stride = 2 })
 	w.lists("clips/a/cam0", "0000000000-0000000016.npy 0000000016-0000000032.npy")

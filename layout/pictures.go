@@ -19,10 +19,18 @@ func (p *pictures) keepsSize() bool {
 	return p.Geometry == dataset.Whole(p.Pictures.Width, p.Pictures.Height)
 }
 
+// numbersOf returns the numbers in the file names of some frames of the source.
+func (o Options) numbersOf(frames dataset.Selection) dataset.Selection {
+	if o.KeepNumbers {
+		return frames
+	}
+	return dataset.All(frames.Len())
+}
+
 // imageDir returns the pictures as a folder of images. Those that the source holds in that format
 // pass through, unless a flag asks for other pixels.
 func (o Options) imageDir(p *pictures, names Pattern) numberedDir {
-	dir := numberedDir{names: names.with(o.ImageFormat), numbers: dataset.All(p.Frames.Len())}
+	dir := numberedDir{names: names.with(o.ImageFormat), numbers: o.numbersOf(p.Frames)}
 	image := recipe.Image{Format: recipe.ImageFormat(o.ImageFormat), Quality: o.Quality}
 	keepsQuality := image.Format != recipe.JPEG || o.Quality == DefaultOptions().Quality
 	if p.stored.Frame != nil && p.stored.Ext == o.ImageFormat && p.keepsSize() && keepsQuality {
