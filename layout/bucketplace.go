@@ -79,7 +79,7 @@ func (b *buckets) measure(ctx context.Context, rows dataset.Rows, row int) (vide
 		rgb := c.firstPictures().Pictures
 		video.Frames = cmp.Or(video.Frames, rgb.Frames)
 		video.Width, video.Height = cmp.Or(video.Width, rgb.Width), cmp.Or(video.Height, rgb.Height)
-		if rgb.Video != nil || rgb.Frames > 1 {
+		if rgb.Rate != 0 || rgb.Frames > 1 { // --source-fps does not make a still a fast video
 			video.Rate = cmp.Or(video.Rate, c.timeline.Rate)
 		}
 		if stated.Frames == 0 {

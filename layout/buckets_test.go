@@ -85,6 +85,16 @@ func TestBucketsBelieveTheManifest(t *testing.T) {
 	w.fails("256px/30/1:1/0000000001.npy", "fewer than the manifest says")
 }
 
+func TestAStillHasNoRate(t *testing.T) {
+	still := plain(1, 256, 256)
+	still.episode.Cameras[0].RGB.Rate = 0
+	w := visit(t, folder{"a": still}, func(o *Options) {
+		withBuckets(t, "{auto_gen_bucket: true, bucket_config: {256px: {1: [1, 9]}}}")(o)
+		o.SourceFPS = 30
+	})
+	w.lists("256px/1/1:1", "0000000000.npy 0000000000.txt")
+}
+
 func TestBucketsComeAfterTheViewFlags(t *testing.T) {
 	other := plain(40, 640, 360)
 	w := visit(t, folder{"a": plain(50, 640, 360), "b": other}, func(o *Options) {
