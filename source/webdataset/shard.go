@@ -92,30 +92,51 @@ func (s *shard) episode(ctx context.Context, sample []member, name string) (*dat
 	if err := s.checkFields(sample); err != nil {
 		return nil, err
 	}
-	var videos []dataset.File
-	var extras []dataset.Entry
 	for _, m := range sample {
 		if err := s.checkBytes(m); err != nil {
 			return nil, err
 		}
-		file := s.fileOf(m)
-		if m.isVideo() {
-			if videos = append(videos, file); len(videos) == 1 {
-				continue
-			}
-		}
+	}
+	videos := camerasOf(sample)
+	var files []dataset.File
+	for _, m := range videos {
+		files = append(files, s.fileOf(m))
+	}
+	episode, err := format.VideosEpisode(ctx, s.prober, name, files)
+	if err != nil {
+		return nil, err
+	}
+	for _, m := range sample {
 		shown := format.SafeName("sample." + m.field())
 		if m.field() == "txt" {
 			shown = format.CaptionName
 		}
-		extras = append(extras, format.FileEntry(shown, file))
+		if m != videos[0] {
+			episode.Extras = append(episode.Extras, format.FileEntry(shown, s.fileOf(m)))
+		}
 	}
-	episode, err := format.VideosEpisode(ctx, s.prober, name, videos)
-	if err != nil {
-		return nil, err
-	}
-	episode.Extras = extras
 	return episode, nil
+}
+
+// camerasOf returns the videos of a sample that are its cameras. Writers sort the members, so the
+// order alone would put "a.depth.mp4" or "a.gif" before "a.mp4".
+func camerasOf(sample []member) []member {
+	var plain, named, doubtful []member
+	for _, m := range sample {
+		switch _, ext := format.Split(m.Name); {
+		case !m.isVideo():
+		case ext == "gif" || ext == "ts": // beside another video, a preview or timestamps
+			doubtful = append(doubtful, m)
+		case ext == m.field():
+			plain = append(plain, m)
+		default:
+			named = append(named, m)
+		}
+	}
+	if plain == nil && named == nil {
+		return doubtful
+	}
+	return append(plain, named...)
 }
 
 func (s *shard) checkFields(sample []member) error {

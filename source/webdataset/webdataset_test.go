@@ -125,6 +125,19 @@ func TestSuite(t *testing.T) {
 	}
 }
 
+func TestTheMainVideoIsTheFirstCamera(t *testing.T) {
+	dir := sourcetest.Write(t, t.TempDir(), map[string]string{"s.tar": shard(
+		"a.gif", video(1), "a.mp4", video(2), "a.ts", "0.0 0.1",
+		"b.depth.mp4", video(3), "b.MP4", video(4),
+		"c.gif", video(5),
+	)})
+	sourcetest.Compare(t, newMachine(t).describe(t, dir), sourcetest.Tree{
+		"s/a": episode(2), "s/a/sample.gif": "file " + video(1), "s/a/sample.ts": "file 0.0 0.1",
+		"s/b": "episode cam0(rgb=4) cam1(rgb=3)", "s/b/sample.depth.mp4": "file " + video(3),
+		"s/c": episode(5),
+	})
+}
+
 func TestEveryCutServesWhatComesBefore(t *testing.T) {
 	// Each member is a header and a block: a.mp4 from 0, a.txt from 1024, b.mp4 from 2048, b.txt from 3072.
 	whole := shard("a.mp4", video(1), "a.txt", "first", "b.mp4", video(2), "b.txt", "second")
