@@ -112,6 +112,8 @@ func TestPathsAndNames(t *testing.T) {
 			sourcetest.Tree{"v/b c": episode(2), "v/b c/caption.txt": "file 12", "007": episode(7), "007/caption.txt": "file 3 4"}},
 		{"bare.txt", "# all of them\r\nv\\é.MKV\r\n\"v/b c.mp4\",1\r\n", manifest.Options{}, sourcetest.Tree{"v/é": episode(3), "v/b c": episode(2)}},
 		{"titled.txt", "Training list\n007.mp4,video\n", manifest.Options{}, sourcetest.Tree{"007": episode(7)}},
+		{"dated.csv", "Training list, 2024\n007.mp4 3\n", manifest.Options{}, sourcetest.Tree{"007": episode(7)}},
+		{"typed.csv", "path,type\n007.mp4,video\n", manifest.Options{}, sourcetest.Tree{"007": episode(7)}},
 		{"untitled.txt", "v/a 1\n007.mp4 2\n", manifest.Options{}, sourcetest.Tree{"v/a": "bad row 1 (line 1)", "007": episode(7)}},
 		{"headed.txt", "path label\nv/b c.mp4 1\n", manifest.Options{}, sourcetest.Tree{"v/b c": episode(2)}},
 		{"ids.txt", "007 5\n", manifest.Options{PathColumn: "{path}.mp4"}, sourcetest.Tree{"007": episode(7)}},

@@ -33,6 +33,7 @@ func sniffTable(head []byte, eol byte, ext string, s *schema) (syntax, int, erro
 
 	var lone, widest *candidate // headers of one cell, and without a column of paths
 	firstMedia := -1            // the offset of the first line that begins with a video's name
+	var firstRow string         // that line
 	for start, line, seen := 0, 1, 0; start < len(head) && seen < maxTitleLines; line++ {
 		c := readCandidate(head[start:], eol, separators, s)
 		c.line, c.end = line, start+nextLine(head[start:], true, eol)
@@ -40,10 +41,11 @@ func sniffTable(head []byte, eol byte, ext string, s *schema) (syntax, int, erro
 		hasPath, counts := len(c.syntax.header.path) > 0, c.namedCells > 0 && !isRemark(c.text)
 		switch {
 		case hasPath && c.namedCells > 1 && !isMedia:
+			c = c.belowTitle(head, separators, s)
 			return c.syntax, c.end, c.check()
 		case !counts || firstMedia >= 0:
 		case isMedia:
-			firstMedia = start
+			firstMedia, firstRow = start, c.text
 		case hasPath: // a lone "Video" may be a title: look further
 			lone = &c
 		case isListHeader(c.text, s):
@@ -59,7 +61,7 @@ func sniffTable(head []byte, eol byte, ext string, s *schema) (syntax, int, erro
 	switch {
 	case lone != nil:
 		return lone.syntax, lone.end, lone.check()
-	case firstMedia >= 0 && (widest == nil || widest.namedCells == 1 && len(plain.header.path) > 0):
+	case firstMedia >= 0 && (widest == nil || !widest.heads(firstRow) && len(plain.header.path) > 0):
 		if widest != nil && rowLike.MatchString(widest.text) { // it is a row, if a bad one, and no title
 			firstMedia = 0
 		}
@@ -70,6 +72,31 @@ func sniffTable(head []byte, eol byte, ext string, s *schema) (syntax, int, erro
 		return nil, 0, errEmpty
 	}
 	return nil, 0, widest.check()
+}
+
+// belowTitle returns the header that follows c before any row, if there is one, and else c. A title
+// such as "Video, captions and scores" reads as a header too.
+func (c candidate) belowTitle(head []byte, separators string, s *schema) candidate {
+	eol := c.syntax.eol
+	for start, line := c.end, c.line+1; start < len(head) && line < c.line+maxTitleLines; line++ {
+		next := readCandidate(head[start:], eol, separators, s)
+		next.line, next.end = line, start+nextLine(head[start:], true, eol)
+		switch {
+		case strings.ContainsAny(next.text, `./\`), slices.Equal(next.syntax.header.folded, c.syntax.header.folded):
+			return c
+		case next.namedCells > 1 && len(next.syntax.header.path) > 0:
+			return next
+		case next.namedCells > 1:
+			return c
+		}
+		start = next.end
+	}
+	return c
+}
+
+// heads reports whether c could be the header of a row, and not only a title above it.
+func (c candidate) heads(row string) bool {
+	return c.namedCells > 1 && strings.IndexByte(row, c.syntax.separator) >= 0
 }
 
 // readCandidate reads the first line of data with the separator that suits it best: one that shows

@@ -44,6 +44,7 @@ func TestSavedFormsReadAlike(t *testing.T) {
 		"fenced.json":     "```json\n// all of them\n" + list + "\n```\n",
 		"sep.csv":         "sep=;\n" + separated(";"),
 		"title.csv":       "All but old.mp4\nVideos, \"2024\n\nVideo,\n" + cleanCSV,
+		"subtitle.csv":    "Video, caption and score\nMarch\n\n" + cleanCSV,
 		"empty-rows.csv":  "\n,\n" + strings.Replace(cleanCSV, "007\n", "007\n\n,\n \n", 1) + ",,\n\x1a",
 		"spare-cells.csv": strings.NewReplacer("text\n", "text,,\n", "007\n", "007,,,,\n").Replace(cleanCSV),
 		"case.csv":        strings.Replace(cleanCSV, "path,text", ` "PATH",Text `, 1),
