@@ -59,7 +59,24 @@ func (d *folder) openTable(ctx context.Context, r *record) (*table, error) {
 	if len(t.rows) == 0 {
 		return nil, fmt.Errorf("%s has no row of episode %d; download it and meta/ again", source.Name, r.index)
 	}
-	return t, nil
+	frames, err := t.numbers(ctx, "frame_index")
+	t.rows = inFrameOrder(t.rows, frames)
+	return t, err
+}
+
+// inFrameOrder sorts rows by their frames' numbers, since a tool that rewrites a table need not keep
+// its order. Numbers that are not each of 0 to n-1 once say nothing, and the order stays.
+func inFrameOrder(rows []int32, frames []float64) []int32 {
+	sorted := slices.Repeat([]int32{-1}, len(rows))
+	for i, frame := range frames {
+		if frame >= 0 && frame < float64(len(rows)) {
+			sorted[int(frame)] = rows[i]
+		}
+	}
+	if slices.Contains(sorted, -1) {
+		return rows
+	}
+	return sorted
 }
 
 func (d *folder) groupRows(ctx context.Context, source dataset.File) (episodeRows, error) {

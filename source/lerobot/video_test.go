@@ -2,6 +2,7 @@ package lerobot
 
 import (
 	"math"
+	"slices"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -35,6 +36,22 @@ func TestEpisodeStartsAtItsOwnFrame(t *testing.T) {
 func TestRowsThatSkipFramesAreRefused(t *testing.T) {
 	if first, err := (timeline{dataset.VideoInfo{Frames: 60, Rate: 60}, 30}).locate(0.5, []float64{0, 1.0 / 30, 2.0 / 30}, 3); err == nil {
 		t.Errorf("rows at 30 a second are frames from %d of a video at 60", first)
+	}
+}
+
+func TestRowsFollowTheirFrameIndex(t *testing.T) {
+	for _, tc := range []struct {
+		frames []float64
+		want   []int32
+	}{
+		{[]float64{2, 0, 1}, []int32{8, 9, 7}},
+		{[]float64{0, 1, 0}, []int32{7, 8, 9}},
+		{[]float64{5, -1, 3}, []int32{7, 8, 9}},
+		{nil, []int32{7, 8, 9}},
+	} {
+		if got := inFrameOrder([]int32{7, 8, 9}, tc.frames); !slices.Equal(got, tc.want) {
+			t.Errorf("frames %v give the rows %v, want %v", tc.frames, got, tc.want)
+		}
 	}
 }
 
