@@ -114,7 +114,11 @@ func (p *blobPage) numberRows(r io.ReaderAt, header *format.PageHeader, count in
 	}
 	levels := make([]byte, count)
 	if defined > 0 {
-		if levels, err = (&rle.Encoding{BitWidth: bits.Len(uint(defined))}).DecodeLevels(levels, encoded); err != nil {
+		width := bits.Len(uint(defined))
+		if err := checkRuns(encoded, width); err != nil {
+			return err
+		}
+		if levels, err = (&rle.Encoding{BitWidth: width}).DecodeLevels(levels, encoded); err != nil {
 			return err
 		}
 	}
@@ -123,6 +127,9 @@ func (p *blobPage) numberRows(r io.ReaderAt, header *format.PageHeader, count in
 	case format.Plain:
 	case format.RLEDictionary:
 		if encoded, err = p.read(r, p.values[0], p.size-p.values[0]); err == nil {
+			err = checkValues(encoded, encoding)
+		}
+		if err == nil {
 			indices, err = parquet.RLEDictionary.DecodeInt32(nil, encoded)
 		}
 	default:

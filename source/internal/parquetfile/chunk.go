@@ -177,6 +177,9 @@ func (c chunk) values(ctx context.Context, p page) (pageValues, error) {
 
 // decode returns the values of a page, and the memory that they hold.
 func (c chunk) decode(r io.ReaderAt, p page) (pageValues, int64, error) {
+	if err := c.checkPage(r, p.extent); err != nil {
+		return pageValues{}, 0, err
+	}
 	column := c.file.footer.RowGroups()[c.group].ColumnChunks()[c.leaf.Index()].(*parquet.FileColumnChunk)
 	pages := column.PagesFrom(splice{r, c.offset(), [2]extent{p.dictionary, p.extent}})
 	defer pages.Close()

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -198,6 +199,30 @@ func TestFooterCannotClaimAllMemory(t *testing.T) {
 	_, _, err := open(t.Context(), []byte("PAR1\x49\xfc\xff\xff\xff\xff\x07\x00\x08\x00\x00\x00PAR1"))
 	if err == nil || !strings.Contains(err.Error(), "over the limit") {
 		t.Error(err)
+	}
+}
+
+func TestRunsCannotClaimAllMemory(t *testing.T) {
+	type row struct {
+		N *int32 `parquet:"n,dict"`
+	}
+	// 2,000,000 rows alike make one run of levels and one of indices, each with a head of four bytes.
+	const rows, head, longest = 2_000_000, "\x80\x92\xf4\x01", "\xfe\xff\xff\x7f"
+	for version := 1; version <= 2; version++ {
+		var file bytes.Buffer
+		err := parquet.Write(&file, slices.Repeat([]row{{new(int32(7))}}, rows), parquet.DataPageVersion(version), parquet.PageBufferSize(1<<26))
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, run := range []string{head + "\x01", "\x00" + head} {
+			f, _, err := open(t.Context(), []byte(strings.Replace(file.String(), run, strings.Replace(run, head, longest, 1), 1)))
+			if err == nil {
+				_, err = f.Column("n").Value(t.Context(), 0)
+			}
+			if err == nil || !strings.Contains(err.Error(), "runs are over the limit") {
+				t.Errorf("version %d, run %q: %v", version, run, err)
+			}
+		}
 	}
 }
 
