@@ -26,6 +26,7 @@ const (
 	NonFinite     Kind = "non_finite"     // a label holds NaN or infinity
 	Misshapen     Kind = "misshapen"      // a label has the wrong shape, or more than one
 	Calibration   Kind = "calibration"    // intrinsics or extrinsics are all zero or not finite
+	Misstated     Kind = "misstated"      // a manifest's row gives its video more frames, or another size
 )
 
 // A Finding is one fault.
@@ -58,7 +59,8 @@ type Checker struct {
 	Part    dataset.Part
 
 	subjects        []*subject
-	episodes, files int // that the walk has met, in any part
+	rows            map[string]manifestRow // by the episode's path
+	episodes, files int                    // that the walk has met, in any part
 
 	mu     sync.Mutex
 	report Report
@@ -93,6 +95,9 @@ func (c *Checker) Plan(ctx context.Context, root dataset.Folder) (int, error) {
 
 func (c *Checker) walk(ctx context.Context, folder dataset.Folder, at string) error {
 	listing, err := folder.List(ctx)
+	if manifest, ok := folder.(dataset.Manifest); ok && err == nil {
+		err = c.noteRows(ctx, manifest, at)
+	}
 	for i := 0; err == nil && i < listing.Len() && ctx.Err() == nil; i++ {
 		item := listing.At(i)
 		s := &subject{Checker: c, path: path.Join(at, item.Name)}

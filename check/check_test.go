@@ -11,6 +11,7 @@ import (
 
 	"framefs/check"
 	"framefs/dataset"
+	"framefs/source"
 	"framefs/source/sourcetest"
 )
 
@@ -122,6 +123,22 @@ func TestFindings(t *testing.T) {
 	if episodes != 7 {
 		t.Errorf("checked %d episodes, want 7", episodes)
 	}
+}
+
+func TestRowsThatMisstateTheirVideos(t *testing.T) {
+	dir := sourcetest.Write(t, t.TempDir(), map[string]string{
+		"v/a.mp4": sourcetest.FakeVideo(4),
+		"m.csv":   "path,num_frames,width\nv/a.mp4,4,\nv/a.mp4,5,\nv/a.mp4,3,\nv/a.mp4,,999\n",
+	})
+	root, err := source.Open(t.Context(), []string{"m=" + dir + "/m.csv"}, source.Options{Prober: new(sourcetest.Prober)})
+	if err != nil {
+		t.Fatal(err)
+	}
+	got, _ := run(t, new(check.Checker), root)
+	wantLines(t, got,
+		"m/v/a-2 misstated row 2 does not match its video: num_frames is 5, but it has 4",
+		"m/v/a-4 misstated row 4 does not match its video: width is 999",
+	)
 }
 
 func TestPartsShareEveryFindingOut(t *testing.T) {

@@ -96,7 +96,7 @@ func (s *subject) episode(ctx context.Context, entry dataset.Entry) error {
 	for _, extra := range episode.Extras {
 		s.read(ctx, extra)
 	}
-	return nil
+	return s.stated(ctx, episode)
 }
 
 func (c *Checker) count(frames int) {
