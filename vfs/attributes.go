@@ -50,9 +50,9 @@ func (f *filesystem) attributesOf(node layout.Node, parent entry) *attributes {
 	return &attr
 }
 
-// describe fills in what stat shows. The owner's write bit is set, as on any read-only mount, so
-// that a copy can be changed and removed.
-func describe(out *fuse.Attr, in *inode, attr *attributes) {
+// describe fills in what stat shows, and reports whether the size in it is exact. The owner's write
+// bit is set, as on any read-only mount, so that a copy can be changed and removed.
+func describe(out *fuse.Attr, in *inode, attr *attributes) (exact bool) {
 	*out = fuse.Attr{
 		Ino:     in.number,
 		Owner:   attr.owner,
@@ -62,11 +62,13 @@ func describe(out *fuse.Attr, in *inode, attr *attributes) {
 	out.SetTimes(&attr.modTime, &attr.modTime, &attr.modTime)
 	if in.dir {
 		out.Mode = syscall.S_IFDIR | 0o200 | attr.readers | attr.readers>>2
-		return
+		return true
 	}
 	out.Mode = syscall.S_IFREG | 0o200 | attr.readers
-	out.Size = uint64(max(in.size.Load(), 0))
+	size := in.size.Load()
+	out.Size = uint64(max(size, 0))
 	out.Blocks = (out.Size + 511) / 512
+	return size != unknownSize
 }
 
 func (f *filesystem) GetAttr(interrupt <-chan struct{}, req *fuse.GetAttrIn, out *fuse.AttrOut) fuse.Status {
@@ -78,25 +80,15 @@ func (f *filesystem) GetAttr(interrupt <-chan struct{}, req *fuse.GetAttrIn, out
 	}
 	f.begin(req.NodeId)
 	// A provisional answer is made exact if it turns out to be read, or in another's hands.
-	if in.size.Load() == unknownSize && (req.Flags()&fuse.FUSE_GETATTR_FH != 0 || !blindToSizes(req.Pid)) {
+	spared := in.provisional && req.Flags()&fuse.FUSE_GETATTR_FH == 0 && blindToSizes(req.Pid)
+	if in.size.Load() == unknownSize && !spared {
 		_, status := await(f, interrupt, req.Pid, func() (struct{}, error) { return struct{}{}, f.settleSize(in) })
 		if !status.Ok() {
 			return status
 		}
 	}
-	describe(&out.Attr, in, in.attr.Load())
-	if in.size.Load() != unknownSize {
+	if describe(&out.Attr, in, in.attr.Load()) {
 		out.SetTimeout(forever)
 	}
 	return fuse.OK
-}
-
-func (f *filesystem) settleSize(in *inode) error {
-	pinned, err := f.open(in)
-	if err != nil {
-		return err
-	}
-	defer pinned.release()
-	in.size.Store(pinned.Size())
-	return nil
 }

@@ -19,8 +19,9 @@ type inode struct {
 	attr    atomic.Pointer[attributes]
 	stale   atomic.Bool // a read has found that the source changed
 
-	live     bool   // .framefs or a file in it
-	snapshot []byte // the contents of a live file
+	provisional bool   // made for an ls that needs no size
+	live        bool   // .framefs or a file in it
+	snapshot    []byte // the contents of a live file
 
 	// These belong to the table.
 	id      uint64
@@ -100,13 +101,16 @@ func (t *inodeTable) currentLocked(like *inode) *inode {
 
 // hold counts a lookup of in, or of the inode that stands for it already, and returns that one.
 // A file that has changed gets a new ID, which makes the kernel drop the pages of the old one. So
-// does every snapshot and provisional answer, since no later lookup may share it.
+// does every snapshot and provisional answer, since no later lookup may share it. An answer with no
+// size never goes to an inode that the kernel has, where it could displace the exact one.
 func (t *inodeTable) hold(in *inode) *inode {
-	shared := in.dir || !in.live && in.size.Load() != unknownSize
+	shared := in.dir || !in.live && !in.provisional
+	size := in.size.Load()
 
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if held := t.currentLocked(in); held != nil {
+	if held := t.currentLocked(in); held != nil && size != unknownSize {
+		held.size.Store(size)
 		held.lookups++
 		t.byAge.MoveToBack(held.age)
 		return held

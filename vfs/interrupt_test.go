@@ -1,6 +1,7 @@
 package vfs
 
 import (
+	"os"
 	"os/exec"
 	"syscall"
 	"testing"
@@ -40,6 +41,44 @@ func TestWaitingReaderCanBeKilled(t *testing.T) {
 		case <-time.After(30 * time.Second):
 			t.Fatalf("%s outlived %v", tc.script, tc.signal)
 		}
+	}
+}
+
+func TestSecondReaderOfAFileCanBeKilled(t *testing.T) {
+	f, dir := mountFake(t, lasting)
+	first := shell(t, dir, `[ "$(cat slow-3)" = aaa ]`)
+	startWaiting(t, f, first, 1)
+	if got := output(t, dir, "timeout 0.5 cat slow-3; echo $?"); got != "124" {
+		t.Errorf("the second reader gave %q", got)
+	}
+	f.openGate()
+	if err := first.Wait(); err != nil || f.renders.Load() != 1 {
+		t.Errorf("the first reader gave %v, after %d renders", err, f.renders.Load())
+	}
+}
+
+func TestSlowFileHasItsSizeOnceOpen(t *testing.T) {
+	f, dir := mountFake(t, lasting)
+	// sendfile does not ask for the size, and stops at the one that the kernel has.
+	readers := shell(t, dir, `exec python -c '
+import concurrent.futures, os, subprocess, tempfile
+def send(name):
+    with tempfile.TemporaryFile() as copy:
+        return os.sendfile(copy.fileno(), os.open(name, os.O_RDONLY), 0, 1 << 20)
+with concurrent.futures.ThreadPoolExecutor(16) as pool:
+    sent = pool.map(send, [f"slow-{300000 + n % 4}" for n in range(16)])
+    subprocess.run(["ls", "--color=always", "slow-300000", "slow-300001"], check=True)
+    assert list(sent) == [300000 + n % 4 for n in range(16)]'`)
+	readers.Stderr = os.Stderr
+	startWaiting(t, f, readers, 4)
+	time.Sleep(3 * lookupPatience)
+	f.openGate()
+	if err := readers.Wait(); err != nil {
+		t.Error(err)
+	}
+	before := f.count("fuse_requests")
+	if got := output(t, dir, "cat slow-300002 | wc -c"); got != "300002" || f.count("fuse_requests") != before {
+		t.Errorf("a second read gave %s bytes, for %d requests", got, f.count("fuse_requests")-before)
 	}
 }
 

@@ -16,8 +16,7 @@ type finding struct {
 	entry entry
 }
 
-// Lookup gives a file's exact size, and so renders it unless that is known: cp, sendfile and mmap
-// all trust the size.
+// Lookup renders a file unless its size is known, since cp, sendfile and mmap all trust the size.
 func (f *filesystem) Lookup(interrupt <-chan struct{}, req *fuse.InHeader, name string, out *fuse.EntryOut) fuse.Status {
 	if len(name) > maxName {
 		return fuse.Status(syscall.ENAMETOOLONG)
@@ -54,28 +53,8 @@ func (f *filesystem) find(at place, pid uint32, since time.Time) (finding, error
 		return found, nil
 	}
 	in.version = versionOf(e)
-	size, err := f.size(in, e, pid)
-	in.size.Store(size)
-	return found, err
-}
-
-func (f *filesystem) size(in *inode, e entry, pid uint32) (int64, error) {
-	if held := f.inodes.current(in); held != nil {
-		return held.size.Load(), nil
-	}
-	if size, ok := f.renderer.KnownSize(e.Recipe); ok {
-		return size, nil
-	}
-	if blindToSizes(pid) {
-		return unknownSize, nil
-	}
-	// Opening keeps the file at hand for the read that follows, even if no cache has room for it.
-	pinned, err := f.pin(in.version, e)
-	if err != nil {
-		return 0, err
-	}
-	defer pinned.release()
-	return pinned.Size(), nil
+	in.size.Store(unknownSize)
+	return found, f.findSize(in, e, pid)
 }
 
 // answer gives a finding to the kernel, which holds its inode from then on.
@@ -86,9 +65,11 @@ func (f *filesystem) answer(found finding, out *fuse.EntryOut) {
 		f.folders.Add(in, found.entry)
 	}
 	out.NodeId = in.id
-	describe(&out.Attr, in, found.entry.attr)
-	if in.size.Load() != unknownSize {
+	exact := describe(&out.Attr, in, found.entry.attr)
+	if !in.provisional {
 		out.SetEntryTimeout(f.lifetime(found.entry))
+	}
+	if exact {
 		out.SetAttrTimeout(forever)
 	}
 }

@@ -71,10 +71,7 @@ func (f *filesystem) open(in *inode) (*pin, error) {
 	if pinned := f.pins.get(in.version); pinned != nil {
 		return pinned, nil
 	}
-	e, err := f.resolve(in.place, f.recently())
-	if errors.Is(err, errNoEntry) || err == nil && (e.Recipe == nil || versionOf(e) != in.version) {
-		err = dataset.ErrChanged
-	}
+	e, err := f.recall(in)
 	if err != nil {
 		return nil, f.fail(in.place, e.Source, err)
 	}
@@ -83,6 +80,15 @@ func (f *filesystem) open(in *inode) (*pin, error) {
 		return nil, f.fail(in.place, e.Source, err)
 	}
 	return pinned, nil
+}
+
+// recall finds a file's recipe again, unless its source has changed.
+func (f *filesystem) recall(in *inode) (entry, error) {
+	e, err := f.resolve(in.place, f.recently())
+	if errors.Is(err, errNoEntry) || err == nil && (e.Recipe == nil || versionOf(e) != in.version) {
+		err = dataset.ErrChanged
+	}
+	return e, err
 }
 
 func (f *filesystem) pin(version uint64, e entry) (*pin, error) {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/hanwen/go-fuse/v2/fuse"
 	lru "github.com/hashicorp/golang-lru/v2"
+	"golang.org/x/sync/singleflight"
 
 	"framefs/layout"
 	"framefs/recipe"
@@ -65,6 +66,7 @@ type filesystem struct {
 	inodes   *inodeTable
 	folders  *lru.Cache[*inode, entry]
 	pins     pins
+	sizing   singleflight.Group // by version
 	requests *atomic.Int64
 	ioctls   *atomic.Int64
 

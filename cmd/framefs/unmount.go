@@ -73,7 +73,7 @@ func unmount(ctx context.Context, target string, lazy bool) error {
 func busyError(dir string) error {
 	holders := mountpoint.Holders(dir)
 	if len(holders) == 0 {
-		holders = []string{"a process of another user, or a mount below it, holds it"}
+		holders = []string{"a reader that waits for a file, another user's process or a mount below it holds it"}
 	}
 	if more := len(holders) - holdersShown; more > 0 {
 		holders = append(holders[:holdersShown], fmt.Sprintf("and %d more", more))

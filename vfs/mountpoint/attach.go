@@ -25,9 +25,10 @@ var ErrBusy = errors.New("the mount is busy")
 // Attach makes a read-only mount on dir, and returns the descriptor on which its requests arrive.
 // That is closed on exec: a child that held it would keep readers waiting after the daemon's death.
 func Attach(dir, name string, allowOther bool) (int, error) {
-	var options []string
+	// The kernel then checks modes, and so fetches a file's attributes before it opens it.
+	options := []string{"default_permissions"}
 	if allowOther {
-		options = []string{"allow_other", "default_permissions"}
+		options = append(options, "allow_other")
 	}
 	fd, err := unix.Open(device, unix.O_RDWR|unix.O_CLOEXEC, 0)
 	if err != nil {
