@@ -176,13 +176,11 @@ func (c *census) restoreOrder() {
 	for n, f := range c.frames {
 		own, at := c.Packets[f.Packet].PTS, n
 		for ; !f.Damaged && at > 0 && c.frames[at-1].Damaged && c.frames[at-1].Packet > f.Packet; at-- {
-			before := c.frames[at-1].Packet
-			if other := c.Packets[before].PTS; own == av.NoTime || other == av.NoTime {
-				c.frames[n].Damaged = c.frames[n].Damaged || !c.facts[before].Disposable
-			} else if other > own {
-				continue
+			other := c.Packets[c.frames[at-1].Packet].PTS
+			c.frames[n].Damaged = own == av.NoTime || other == av.NoTime
+			if c.frames[n].Damaged || other < own {
+				break
 			}
-			break
 		}
 		if at < n {
 			copy(c.frames[at+1:], c.frames[at:n])

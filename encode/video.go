@@ -57,7 +57,7 @@ func (v Video) encoder() (name string, options map[string]string) {
 	case "av1":
 		options["cpu-used"], options["usage"] = cmp.Or(c.Preset, "8"), "realtime"
 		if c.GOP == 1 {
-			options["usage"] = "allintra"
+			options["usage"], options["g"] = "allintra", "0" // this usage takes no distance between keyframes
 		}
 		return "libaom-av1", options
 	}
