@@ -4,8 +4,9 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
-	"regexp"
 	"strings"
+
+	"framefs/internal/pyjson"
 )
 
 // An object is a JSON object that keeps its keys in order, and each value as it was written until
@@ -15,17 +16,13 @@ type object struct {
 	values map[string]any // json.RawMessage, *object, or a plain value
 }
 
-var stringOrNonFinite = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|NaN|Infinity`)
-
 func parseObject(text []byte) (*object, error) {
 	// The decoder finds where each value lies in a copy that has digits for the non-finite numbers.
-	finite := stringOrNonFinite.ReplaceAllFunc(text, func(token []byte) []byte {
-		if token[0] == '"' {
-			return token
-		}
-		return bytes.Repeat([]byte("1"), len(token))
-	})
-	decoder := json.NewDecoder(bytes.NewReader(finite))
+	finite, err := pyjson.Standard(string(text), func(word string) string { return strings.Repeat("1", len(word)) })
+	if err != nil {
+		return nil, err
+	}
+	decoder := json.NewDecoder(strings.NewReader(finite))
 	if first, err := decoder.Token(); err != nil || first != json.Delim('{') {
 		return nil, errors.New("it is not a JSON object")
 	}

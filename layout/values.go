@@ -10,6 +10,7 @@ import (
 
 	"framefs/dataset"
 	"framefs/dataset/bucket"
+	"framefs/internal/fraction"
 )
 
 // A View is one of the trees of a mount. The zero View is all of them, each under its name.
@@ -66,24 +67,12 @@ func (r *Rate) Type() string   { return "F" }
 func (r *Rate) String() string { return strconv.FormatFloat(float64(*r), 'g', -1, 64) }
 
 func (r *Rate) Set(s string) error {
-	f, ok := parsePositive(s)
+	f, ok := fraction.ParsePositive(s)
 	if !ok {
 		return errors.New("use a rate above 0, such as 2, 0.5 or 30000/1001")
 	}
 	*r = Rate(f)
 	return nil
-}
-
-// parsePositive reads a finite decimal or fraction above 0.
-func parsePositive(s string) (float64, bool) {
-	top, bottom, isFraction := strings.Cut(s, "/")
-	f, err := strconv.ParseFloat(top, 64)
-	if err == nil && isFraction {
-		var d float64
-		d, err = strconv.ParseFloat(bottom, 64)
-		f /= d
-	}
-	return f, err == nil && f > 0 && !math.IsInf(f, 0)
 }
 
 // A Range is the frames from Start to End-1. An End of 0 is the end of the track.

@@ -4,12 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"math"
 	"slices"
 	"strconv"
 	"strings"
 
 	"framefs/dataset"
+	"framefs/internal/fraction"
 )
 
 // A LabelFormat says how one frame of a label is stored. A pointer to one is the value of
@@ -82,14 +82,8 @@ type Steps map[string]float64
 
 func (s *Steps) Set(text string) error {
 	return setEach(s, text, func(text string) (float64, error) {
-		top, bottom, isFraction := strings.Cut(text, "/")
-		step, err := strconv.ParseFloat(top, 64)
-		if err == nil && isFraction {
-			var divisor float64
-			divisor, err = strconv.ParseFloat(bottom, 64)
-			step /= divisor
-		}
-		if err != nil || !(step > 0) || math.IsInf(step, 0) {
+		step, ok := fraction.ParsePositive(text)
+		if !ok {
 			return 0, errors.New("the step must be a positive number, as in depth=0.0001 or optflow=1/64")
 		}
 		return step, nil

@@ -1,7 +1,6 @@
 package zarr
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -9,17 +8,15 @@ import (
 	"io/fs"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
+	"strconv"
+	"strings"
 
 	"framefs/dataset"
+	"framefs/internal/pyjson"
 )
 
 const maxMetadataBytes = 16 << 20
-
-// jsonToken matches strings, so that what is in them is passed over; brackets; and the words for
-// numbers that Python writes though JSON has none.
-var jsonToken = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|[][{}]|NaN|-?Infinity`)
 
 // readJSON reads one of a node's metadata files into v.
 func (n *Node) readJSON(ctx context.Context, name string, v any) error {
@@ -35,23 +32,12 @@ func (n *Node) readJSON(ctx context.Context, name string, v any) error {
 }
 
 func parseJSON(data []byte, v any) error {
-	depth, deepest := 0, 0
-	data = jsonToken.ReplaceAllFunc(data, func(token []byte) []byte {
-		switch token[0] {
-		case '[', '{':
-			depth++
-			deepest = max(deepest, depth)
-		case ']', '}':
-			depth--
-		case 'N', 'I', '-':
-			return fmt.Appendf(nil, "%q", token)
-		}
-		return token
-	})
-	if deepest > dataset.MaxNesting {
-		return dataset.ErrTooDeep
+	// Zarr itself writes such numbers in quotes.
+	standard, err := pyjson.Standard(string(data), strconv.Quote)
+	if err != nil {
+		return err
 	}
-	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder := json.NewDecoder(strings.NewReader(standard))
 	decoder.UseNumber()
 	return decoder.Decode(v)
 }

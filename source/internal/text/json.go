@@ -4,21 +4,20 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 
 	"framefs/dataset"
+	"framefs/internal/pyjson"
 )
 
 // UnmarshalJSON is json.Unmarshal within dataset.MaxNesting. It takes the NaN and Infinity that
 // Python writes for null.
 func UnmarshalJSON(source string, into any) error {
-	source = strings.Trim(source, " \t\r\n\x1a")
-	if NestsTooDeep(source) {
-		return dataset.ErrTooDeep
+	source, err := pyjson.Standard(strings.Trim(source, " \t\r\n\x1a"), func(string) string { return "null" })
+	if err != nil {
+		return err
 	}
-	source = nullNonFinite(source)
-	err := json.Unmarshal([]byte(source), into)
+	err = json.Unmarshal([]byte(source), into)
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 		if !strings.Contains(source, "\n") {
 			return fmt.Errorf("it is not valid JSON: %w", err)
@@ -68,18 +67,4 @@ func JSONEnd[T string | []byte](text T) (end, deepest int) {
 		}
 	}
 	return 0, deepest
-}
-
-var nonFinite = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|-?Infinity|NaN`)
-
-func nullNonFinite(source string) string {
-	if !strings.Contains(source, "NaN") && !strings.Contains(source, "Infinity") {
-		return source
-	}
-	return nonFinite.ReplaceAllStringFunc(source, func(token string) string {
-		if token[0] == '"' {
-			return token
-		}
-		return "null"
-	})
 }
