@@ -61,6 +61,9 @@ type Stored struct {
 	Ext   string                                             // "mp4", "zarr", "npz", "jpg" or "png"
 	Whole *File                                              // the track's file in videos/
 	Frame func(ctx context.Context, frame int) (File, error) // a frame's file in frames/
+
+	// DepthFormat is set for PNGs of depth. It returns the --depth-format that a frame's file is in, or "".
+	DepthFormat func(ctx context.Context, frame int) string
 }
 
 // Pictures is a track of colour pictures of one size. Exactly one of Video, Still and Array is set.

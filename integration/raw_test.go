@@ -1,6 +1,8 @@
 package integration
 
 import (
+	"bytes"
+	"syscall"
 	"testing"
 
 	"framefs/internal/testkit"
@@ -76,6 +78,39 @@ assert (metadata["num_frames"], metadata["resolution"], metadata["framerate"]) =
 `)
 	if failures := m.failures(); len(failures) > 0 {
 		t.Errorf("errors.jsonl has %+v", failures)
+	}
+}
+
+func TestRawFilesPassThroughOnlyInTheViewsFormat(t *testing.T) {
+	dir := sourcetest.Python(t, t.TempDir(), rawLabels+`
+save_frames("ep/rgb/%d.jpg", [pictures(1)[0], pictures(1, 20, 28)[0]])
+save_frames("ep/depth/png16/%d.png", [millimetres[0], classes[1], millimetres[2]])
+truncate("ep/depth/png16/2.png")
+save_frames("ep/depth/png32/%d.png", depth[..., None].view(np.uint8)[..., [2, 1, 0, 3]])
+save_frames("ep/depth/tiff/%d.tiff", millimetres)
+save_frames("ep/mask_soft/%d.npy", classes / 16)
+`)
+	var m *mounted
+	for _, format := range []string{"png32", "png16"} {
+		m = mount(t, "--view", "frames", "--depth-format", format, dir)
+		for _, camera := range []string{"png16", "png32"} {
+			folder := "ep/depth/" + camera
+			if passed := bytes.Equal(m.read(folder+"/0000000000.png"), readFile(t, dir+"/"+folder+"/0.png")); passed != (camera == format) {
+				t.Errorf("a %s passes through as %s: %t", camera, format, passed)
+			}
+		}
+	}
+	sourcetest.Python(t, m.path("ep"), rawLabels+`
+same(cv2.imread("depth/png16/0000000001.png", cv2.IMREAD_UNCHANGED), classes[1].astype(np.uint16))
+near(label_frames("mask_soft/cam0", "mask_soft"), classes[:, None] / 16, 0)
+`)
+	for name, phrase := range map[string]string{
+		"ep/rgb/cam0/0000000001.jpg":    "1.jpg: it is 28x20",
+		"ep/depth/png16/0000000002.png": "png16/2.png",
+		"ep/depth/tiff/0000000000.png":  "save it as .png",
+	} {
+		wantErrno(t, m.path(name), syscall.EIO)
+		m.wantFailure(name, phrase)
 	}
 }
 

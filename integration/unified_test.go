@@ -104,12 +104,35 @@ near(read_frames("frames/v/rgb/cam0"), pictures(4), 6)
 	m.wantFailure(dir+"/v", "intrinsics are all zero")
 }
 
+func TestPackedCodesOfAnotherWriterKeepTheirShape(t *testing.T) {
+	const packed = `
+rng = np.random.default_rng(1)
+packed = dict(mask_rgb=rng.integers(0, 255, (4, 20_000), np.uint8), optflow_fwd=rng.integers(0, 255, (4, 2, H, W, 3), np.uint8))
+`
+	dir := sourcetest.Python(t, t.TempDir(), packed+`
+unified("f", "frames"); unified("v", "videos")
+for name, codes in packed.items():
+    save_frames(f"f/{name}/cam0/%010d.npz", [{name: c, "encode_info": dict(packed=True)} for c in codes])
+    save(f"v/{name}/cam0.zarr", {name: codes, "encode_info": dict(packed=True)})
+`)
+	framefs(t, "check", "--deep", dir)
+	sourcetest.Python(t, mount(t, "--resize", "8", dir).dir, packed+`
+for name, codes in packed.items():
+    same(open_zarr(f"videos/f/{name}/cam0.zarr")[name][:], codes, name)
+    frame = np.load(f"frames/v/{name}/cam0/0000000002.npz", allow_pickle=True)
+    same(frame[name], codes[2], name); assert frame["encode_info"].item() == dict(packed=True)
+`)
+}
+
 func TestFaultsOfUnifiedEpisodesSpoilNothingElse(t *testing.T) {
 	dir := sourcetest.Python(t, t.TempDir(), `
 import zipfile
 for name in ["cut", "gap"]:
     unified(name, "frames")
 truncate("cut/depth/cam0/0000000001.npz")
+truncate("cut/lowdim/cam0/0000000002.npz")
+with zipfile.ZipFile("cut/depth/cam0/0000000003.npz", "a") as z:
+    z.comment = b"This is no fault."
 os.remove("gap/rgb/cam0/0000000002.jpg")
 unified("count", "videos", num_frames=7)
 unified("chunk", "videos")
@@ -118,6 +141,9 @@ with zipfile.ZipFile("chunk/depth/cam0.zarr", "a") as z:
 `)
 	m := mount(t, dir)
 	bad := map[string][]string{
+		"frames/cut/depth/cam0/0000000001.npz":   {"truncated"},
+		"frames/cut/lowdim/cam0/0000000002.npz":  {"truncated"},
+		"videos/cut/lowdim/cam0.npz":             {"cut/lowdim/cam0/0000000002.npz", "truncated"},
 		"videos/cut/depth/cam0.zarr":             {"cut/depth/cam0/0000000001.npz", "truncated"},
 		"frames/gap/rgb/cam0/0000000002.jpg":     {"gap/rgb/cam0/0000000002.jpg", "gap in the numbering"},
 		"videos/gap/rgb/cam0.mp4":                {"gap/rgb/cam0/0000000002.jpg", "gap in the numbering"},

@@ -17,7 +17,7 @@ type LabelShot struct {
 	Frames    dataset.Selection
 	Geometry  dataset.Geometry // for a frame of the label's own Width and Height
 	Precision Precision
-	Stored    dataset.Stored // the label's own files, if it is in the unified layout
+	Stored    dataset.Stored // the label's own files, if they may pass through
 }
 
 func (s LabelShot) id() string { return dataset.ID(s.Label.ID, s.Label.Name, s.Geometry, s.Precision) }
@@ -29,10 +29,17 @@ func (s LabelShot) keepsValues() bool {
 // Frame returns the recipe for the i-th frame selected: a LabelFrame, or a Copy of the source's file
 // if that is what is asked for.
 func (s LabelShot) Frame(ctx context.Context, i int, format LabelFormat) (Recipe, error) {
-	if s.Stored.Frame != nil && s.Stored.Ext == "npz" && format == NPZ && s.keepsValues() {
+	if s.keepsValues() && s.isStoredAs(ctx, i, format) {
 		return copyOf(s.Stored.Frame(ctx, s.Frames.At(i)))
 	}
 	return LabelFrame{s, i, format}, nil
+}
+
+func (s LabelShot) isStoredAs(ctx context.Context, i int, format LabelFormat) bool {
+	if s.Stored.Frame == nil || s.Stored.Ext != format.Ext() {
+		return false
+	}
+	return format == NPZ || s.Stored.DepthFormat(ctx, s.Frames.At(i)) == string(format)
 }
 
 // Stack returns the recipe for all the frames selected: a LabelStack, or a Copy of the source's file.

@@ -22,6 +22,8 @@ func (r *Reader) Frame(ctx context.Context, file dataset.File, label string) (fr
 		return r.npzFrame(ctx, file, label)
 	case ".png", ".jpg", ".jpeg", ".flo", ".pfm":
 		frame.Array, err = r.image(ctx, file, ext, dataset.KindOf(label))
+	case ".bmp", ".tif", ".tiff", ".webp":
+		err = fmt.Errorf("%s cannot be read from a %s file; save it as .png or .npy", label, ext)
 	case ".npy":
 		frame.Array, err = readFrame(buffered(r.at(ctx, file)), file.Size)
 	default:
@@ -78,8 +80,9 @@ func readFrame(r io.Reader, size int64) (dataset.Array, error) {
 	return h.ReadData(r, size)
 }
 
+// checkSides passes a single axis, which is no side of a picture, but may be its packed codes.
 func checkSides(shape []int) error {
-	if len(shape) > 0 && slices.Max(shape) > dataset.MaxSide {
+	if len(shape) > 1 && slices.Max(shape) > dataset.MaxSide {
 		return fmt.Errorf("a frame of shape %v is over the limit of %d pixels a side", shape, dataset.MaxSide)
 	}
 	return nil

@@ -7,12 +7,16 @@ import (
 	"image/draw"
 	_ "image/jpeg" // for image.Decode
 	_ "image/png"  // for image.Decode
+	"io"
 
 	"framefs/dataset"
 )
 
 // Where a PNG's header states its bits a sample and its colour type.
 const pngDepthAt, pngTypeAt = 24, 25
+
+// The colour types of PNG.
+const grey, rgb, palette, greyAlpha, rgba = 0, 2, 3, 4, 6
 
 // Image reads a PNG or a JPEG of a label of that kind. Samples are uint8 or uint16, and a palette
 // gives its indices. Two PNGs are known by their kind and form: 8-bit RGBA of depth holds float32, and
@@ -33,14 +37,13 @@ func Image(data []byte, kind dataset.LabelKind) (dataset.Array, error) {
 		return dataset.Array{}, err
 	}
 	if format != "png" {
-		if _, grey := img.(*image.Gray); grey {
+		if _, isGrey := img.(*image.Gray); isGrey {
 			return samples(img, 1), nil
 		}
 		return samples(img, 3), nil
 	}
 
 	// The decoder widens some forms to RGBA, so only the file says how many channels there are.
-	const grey, rgb, palette, greyAlpha, rgba = 0, 2, 3, 4, 6
 	bits, colour := data[pngDepthAt], data[pngTypeAt]
 	a := samples(img, map[byte]int{grey: 1, rgb: 3, palette: 1, greyAlpha: 1, rgba: 4}[colour])
 	switch {
@@ -55,6 +58,21 @@ func Image(data []byte, kind dataset.LabelKind) (dataset.Array, error) {
 		return kittiFlow(a), nil
 	}
 	return a, nil
+}
+
+// DepthFormat returns "png16" for a PNG of 16-bit grey, "png32" for one of 8-bit RGBA, and "" for any
+// other file, or one whose end is missing. It reads only the two ends.
+func DepthFormat(r io.ReaderAt, size int64) string {
+	const signature, lastChunk = "\x89PNG\r\n\x1a\n", "IEND\xae\x42\x60\x82"
+	var head [pngTypeAt + 1]byte
+	var tail [len(lastChunk)]byte
+	if n, _ := r.ReadAt(head[:], 0); n < len(head) || string(head[:len(signature)]) != signature {
+		return ""
+	}
+	if n, _ := r.ReadAt(tail[:], size-int64(len(tail))); string(tail[:n]) != lastChunk {
+		return ""
+	}
+	return map[[2]byte]string{{16, grey}: "png16", {8, rgba}: "png32"}[[2]byte{head[pngDepthAt], head[pngTypeAt]}]
 }
 
 // samples returns the first channels of each pixel.
@@ -80,9 +98,9 @@ func samples(img image.Image, channels int) dataset.Array {
 	case *image.NRGBA64:
 		pix, stride, held, dtype = p.Pix, p.Stride, 4, dataset.Uint16
 	default:
-		rgba := image.NewRGBA(img.Bounds())
-		draw.Draw(rgba, rgba.Rect, img, rgba.Rect.Min, draw.Src)
-		return samples(rgba, channels)
+		drawn := image.NewRGBA(img.Bounds())
+		draw.Draw(drawn, drawn.Rect, img, drawn.Rect.Min, draw.Src)
+		return samples(drawn, channels)
 	}
 	width, height, size := img.Bounds().Dx(), img.Bounds().Dy(), dtype.Size()
 	data := make([]byte, 0, height*width*channels*size)
@@ -113,12 +131,12 @@ func floatsInRGBA(a dataset.Array) dataset.Array {
 
 // kittiFlow reads u from R and v from G. B marks the valid pixels, and the others get no motion.
 func kittiFlow(a dataset.Array) dataset.Array {
-	rgb := dataset.Values[uint16](a)
-	flow := make([]float32, len(rgb)/3*2)
-	for i := range len(rgb) / 3 {
-		if rgb[3*i+2] != 0 {
-			flow[2*i] = (float32(rgb[3*i]) - 32768) / 64
-			flow[2*i+1] = (float32(rgb[3*i+1]) - 32768) / 64
+	codes := dataset.Values[uint16](a)
+	flow := make([]float32, len(codes)/3*2)
+	for i := range len(codes) / 3 {
+		if codes[3*i+2] != 0 {
+			flow[2*i] = (float32(codes[3*i]) - 32768) / 64
+			flow[2*i+1] = (float32(codes[3*i+1]) - 32768) / 64
 		}
 	}
 	return dataset.ArrayOf(flow, a.Shape[0], a.Shape[1], 2)

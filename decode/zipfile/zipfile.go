@@ -31,7 +31,7 @@ type Archive struct {
 func Open(r io.ReaderAt, size int64) (*Archive, error) {
 	directory, err := zip.NewReader(r, size)
 	if errors.Is(err, zip.ErrFormat) || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-		return nil, errors.New("it is truncated, or not a zip file")
+		return nil, errors.New("it is truncated, or not a zip file; copy it again")
 	}
 	if err != nil {
 		return nil, err
@@ -47,6 +47,17 @@ func Open(r io.ReaderAt, size int64) (*Archive, error) {
 		a.files[f.Name] = f
 	}
 	return a, nil
+}
+
+// CheckEnd refuses a file that does not end as a zip does. It reads the directory only of one that has
+// a comment or other bytes after it.
+func CheckEnd(r io.ReaderAt, size int64) error {
+	var end [22]byte
+	if _, err := io.ReadFull(io.NewSectionReader(r, max(size-int64(len(end)), 0), size), end[:]); err == nil && string(end[:4]) == "PK\x05\x06" {
+		return nil
+	}
+	_, err := Open(r, size)
+	return err
 }
 
 // find returns an entry whose sizes are possible, so that memory may be set aside by them.

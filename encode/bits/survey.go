@@ -66,9 +66,11 @@ func Measure(label string, p recipe.Precision, d dataset.Dense) (Survey, error) 
 	}
 
 	s.low, s.high, s.needsFloats = span(d)
-	// Floats that were stored as such, and those of a label with no step of its own, are never rounded.
-	// They return to codes only if that is what they were, before other frames made floats of a zarr.
-	if isFloat && (keep || kind == "") && !s.needsFloats {
+	// Only depth and flow are measurements: rounding a soft mask would leave nothing of it. Floats that
+	// were stored as such are not rounded either. They return to codes only if that is what they were,
+	// before other frames made floats of a zarr.
+	rounds := p.Step != 0 || !keep && (kind == dataset.Depth || kind == dataset.Flow)
+	if isFloat && !rounds && !s.needsFloats {
 		s.needsFloats = !s.onGrid(d)
 	}
 	if kind == dataset.Mask && s.bits == 1 && s.grid == (grid{step: 1}) && s.low >= 0 {

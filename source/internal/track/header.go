@@ -39,9 +39,13 @@ func ReadHeader(ctx context.Context, file dataset.File) (Header, error) {
 		return Header{}, err
 	}
 	defer r.Close()
+	return parseHeader(r, file.Size)
+}
+
+func parseHeader(r io.ReaderAt, size int64) (Header, error) {
 	// The limit bounds what a TIFF makes the decoder buffer on the way to its directory.
 	const maxHeader = 64 << 20
-	config, format, err := image.DecodeConfig(io.NewSectionReader(r, 0, min(file.Size, maxHeader)))
+	config, format, err := image.DecodeConfig(io.NewSectionReader(r, 0, min(size, maxHeader)))
 	if err != nil {
 		return Header{}, err
 	}

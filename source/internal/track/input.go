@@ -103,7 +103,7 @@ func (r *Reader) Shape(ctx context.Context, spec Spec) ([]int, error) {
 }
 
 // dense reads a frame of numbered files or of a stack, with its axes as they are stored. It returns
-// the name of the frame's file too.
+// the name of the frame's file too. Another writer's codes may be packed into any shape.
 func (r *Reader) dense(ctx context.Context, in input, frame int) (d dataset.Dense, name string, err error) {
 	if in.stack != nil {
 		name = in.name
@@ -114,30 +114,12 @@ func (r *Reader) dense(ctx context.Context, in input, frame int) (d dataset.Dens
 		name = file.Name
 		d, err = r.arrays.Frame(ctx, file, in.Name)
 	}
-	if a := d.Array; err == nil && (!a.DType.Numeric() || len(a.Shape) < 2 || len(a.Shape) > 3 || a.Len() == 0) {
+	a := d.Array
+	isPacked := d.Foreign != nil && in.Name != RGB && len(a.Shape) > 0
+	if err == nil && (!a.DType.Numeric() || a.Len() == 0 || !isPacked && !isPlanar(a)) {
 		err = fmt.Errorf("%s: a frame of %s must be numbers of shape (H,W) or (H,W,C), not a %s", name, in.Name, a)
 	}
 	return d, name, dataset.Existing(err)
 }
 
-// stored returns the files of a track if they may pass through.
-func (b *builder) stored(ctx context.Context, in input, rgb *dataset.Pictures) (dataset.Stored, bool) {
-	whole, frames := "zarr", []string{"npz"}
-	switch in.Name {
-	case RGB:
-		whole, frames = "mp4", []string{"jpg", "png", "npy"}
-	case Lowdim:
-		whole = "npz"
-	}
-	ext := in.ext
-	if ext == "jpeg" {
-		ext = "jpg"
-	}
-	switch {
-	case in.file != nil:
-		return dataset.Stored{Ext: ext, Whole: in.file}, b.unified && ext == whole
-	case in.files == nil || !slices.Contains(frames, ext):
-		return dataset.Stored{}, false
-	}
-	return dataset.Stored{Ext: ext, Frame: in.files.At}, b.unified || in.Name == RGB && isPlainPicture(ctx, in, ext, rgb)
-}
+func isPlanar(a dataset.Array) bool { return len(a.Shape) == 2 || len(a.Shape) == 3 }

@@ -10,7 +10,8 @@ import (
 
 var millimetres = &dataset.Coding{Bits: 16, Scale: 0.001}
 
-// label returns a track whose size is 0 by 0 if none of its first frames can be read.
+// label returns a track whose size is 0 by 0 if none of its first frames can be read, or if they
+// are packed.
 func (b *builder) label(ctx context.Context, in input) (dataset.Label, error) {
 	read := func(ctx context.Context, i int) (dataset.Dense, error) {
 		d, name, err := b.dense(ctx, in, i)
@@ -41,7 +42,7 @@ func (b *builder) label(ctx context.Context, in input) (dataset.Label, error) {
 			return image.Pt(in.stack.Shape[2], in.stack.Shape[1]), nil
 		}
 		d, err := read(ctx, i)
-		if err != nil {
+		if err != nil || !isPlanar(d.Array) {
 			return image.Point{}, err
 		}
 		return image.Pt(d.Array.Shape[2], d.Array.Shape[1]), nil
