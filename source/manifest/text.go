@@ -33,7 +33,7 @@ type syntax interface {
 
 // A textTable is a manifest of text, with the place of each row in it.
 type textTable struct {
-	file   dataset.File
+	blocks
 	syntax syntax
 	eol    byte
 	body   span // where the rows begin
@@ -51,7 +51,7 @@ func openText(ctx context.Context, file dataset.File, s *schema) (*textTable, er
 	if err != nil {
 		return nil, err
 	}
-	t := &textTable{file: file, eol: lineEnd(head)}
+	t := &textTable{blocks: newBlocks(file), eol: lineEnd(head)}
 	start := len(head) - len(bytes.TrimLeft(head, text.BOM+" \t\r\n"))
 	_, ext := format.Split(file.Name)
 	switch {
@@ -152,7 +152,7 @@ func (t *textTable) scan(ctx context.Context, visit func(*row) error) error {
 }
 
 func (t *textTable) row(ctx context.Context, n int, _ ...string) (*row, error) {
-	record, err := t.file.Section(t.rows[n].offset, int64(t.rows[n].size)).ReadAll(ctx)
+	record, err := t.read(ctx, t.rows[n].offset, int64(t.rows[n].size))
 	if err != nil {
 		return nil, err
 	}
