@@ -19,15 +19,24 @@ const parallelStats = 16
 type root struct {
 	find       lazyFolder // makes a snapshot of it
 	isManifest bool
+	manifests  int // among the sources
 }
 
 // root checks the sources, and arranges them under their names.
 func (s *scanner) root(ctx context.Context, specs []spec) (root, error) {
-	var top []member
+	var (
+		top       []member
+		manifests int
+	)
 	for _, spec := range specs {
 		members, err := s.locateAll(ctx, spec.refs)
 		if err != nil {
 			return root{}, err
+		}
+		for _, m := range members {
+			if m.kind == kindManifest {
+				manifests++
+			}
 		}
 		if spec.name != "" {
 			named := members[0]
@@ -42,10 +51,10 @@ func (s *scanner) root(ctx context.Context, specs []spec) (root, error) {
 		top = append(top, members...)
 	}
 	if len(top) == 1 && specs[0].name == "" && (top[0].kind == kindFolder || top[0].kind == kindManifest) {
-		return root{find: s.sole(top[0]), isManifest: top[0].kind == kindManifest}, nil
+		return root{find: s.sole(top[0]), isManifest: top[0].kind == kindManifest, manifests: manifests}, nil
 	}
 	g, err := s.newGroup(top)
-	return root{find: func(context.Context) (dataset.Folder, error) { return g.snapshot(), nil }}, err
+	return root{find: func(context.Context) (dataset.Folder, error) { return g.snapshot(), nil }, manifests: manifests}, err
 }
 
 // sole returns the root for a single folder or manifest, which fills it unless it is an episode.

@@ -51,5 +51,8 @@ func Open(ctx context.Context, args []string, opts Options) (dataset.Folder, err
 	if err != nil {
 		return nil, err
 	}
+	if flag := opts.Manifest.Flag(); flag != "" && root.manifests == 0 {
+		s.env.Log.Warn(flag + " does nothing, since no source is a manifest; name the manifest itself, and not its folder")
+	}
 	return newFollower(s.clock, s.env.Report).follow(root), nil
 }

@@ -31,6 +31,21 @@ type Options struct {
 	KeepBadRows bool
 }
 
+// Flag returns a flag that o sets, or "".
+func (o Options) Flag() string {
+	switch {
+	case o.Root != "":
+		return "--root"
+	case o.PathColumn != "":
+		return "--path-column"
+	case o.TextColumn != "":
+		return "--text-column"
+	case len(o.Arrays) > 0:
+		return "--array"
+	}
+	return ""
+}
+
 // Format is the format.File of manifests.
 type Format struct {
 	env         format.Env

@@ -3,6 +3,7 @@ package manifest_test
 import (
 	"errors"
 	"fmt"
+	"log/slog"
 	"math"
 	"os"
 	"path/filepath"
@@ -195,6 +196,19 @@ func TestArrayReadsOneRow(t *testing.T) {
 	}
 	if info, _ := os.Stat(dir + "/pose.npy"); counters.Snapshot()["array_bytes_read"] > info.Size()/50 {
 		t.Errorf("read %d bytes of an array of %d", counters.Snapshot()["array_bytes_read"], info.Size())
+	}
+}
+
+func TestFlagsWithoutAManifestGetAWarning(t *testing.T) {
+	dir := sourcetest.Write(t, videos(t), map[string]string{"m.csv": "path,name\n007.mp4,a dog\n"})
+	for path, warns := range map[string]bool{dir: true, dir + "/m.csv": false} {
+		var log strings.Builder
+		_, err := source.Open(t.Context(), []string{path}, source.Options{
+			Prober: new(sourcetest.Prober), Log: slog.New(slog.NewTextHandler(&log, nil)), Manifest: manifest.Options{TextColumn: "name"},
+		})
+		if err != nil || strings.Contains(log.String(), "--text-column does nothing") != warns {
+			t.Errorf("%s: the log is %q, %v", path, &log, err)
+		}
 	}
 }
 
