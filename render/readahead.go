@@ -11,6 +11,9 @@ const (
 	cursorsKept = 8
 	// longestStride is the longest step that counts as reading in order.
 	longestStride = 64
+	// shortStride is the longest that is believed early. Frames spread over a video are a long way apart, and
+	// rounding soon puts one a frame before the guess, which then costs a seek.
+	shortStride = 8
 	// A reader is taken to read on to the end after this many equal steps. One that reads a clip stops
 	// sooner. One that began at the first frame is believed earlier.
 	streakToStream, streakFromStart = 32, 3
@@ -74,7 +77,7 @@ func (s *scheduler) room(h *habits) int {
 // enough to give every core a lane of its own.
 func (s *scheduler) readAhead(t track, f recipe.Frame, h *habits) {
 	c, frames := h.follow(f.Index), f.Sequence.Frames
-	if c.streak < 2 {
+	if c.streak < 2 || c.stride > shortStride && c.streak < streakToStream {
 		return
 	}
 	streaming := c.streak >= streakToStream || c.first == 0 && c.streak >= streakFromStart && c.stride == 1
