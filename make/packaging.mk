@@ -21,4 +21,4 @@ test-dist: dist
 
 # Outside CI: it installs and compiles everything again, in a clone of its own.
 test-install:
-	$(WITH) libs go test -tags dist -count 1 -timeout 30m -run Install ./packaging
+	$(WITH) libs go test -tags dist -count 1 -timeout 30m -run Clone ./packaging
