@@ -111,7 +111,7 @@ func (c *config) addNamingFlags(g *pflag.FlagSet) {
 	o := &c.view
 	g.Var(&o.FrameName, "frame-name", "the names in flat/, such as img_%05d")
 	g.IntVar(&o.StartNumber, "start-number", o.StartNumber, "number the frames in flat/ from `N`")
-	g.BoolVar(&o.KeepNumbers, "keep-numbers", false, "name the frames in flat/ by their number in the source")
+	g.BoolVar(&o.KeepNumbers, "keep-numbers", false, "name the frames in frames/ and flat/ by their number in the source")
 	g.Var(&o.ClipFrames, "clip-frames", "the length of the clips that are listed")
 	g.StringVar(&o.ClipFormat, "clip-format", o.ClipFormat, "the `FORMAT` that clips/ and buckets/ list")
 	g.Var(&o.Buckets, "buckets", "add buckets/, by a JSON or YAML file")
