@@ -1,0 +1,61 @@
+package integration
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"slices"
+	"syscall"
+	"testing"
+	"time"
+)
+
+var soakTime = flag.Duration("soak", 0, "how long the soak test runs")
+
+// TestSoak keeps readers of every kind on a mount whose caches are far too small. Its videos keep
+// getting new mtimes, so that the daemon meets ever new sources, and has to forget the old.
+func TestSoak(t *testing.T) {
+	const samples = 60
+	if *soakTime == 0 {
+		t.Skip("`make soak` runs it")
+	}
+	random := seeded(5)
+	w := newModel(t, randomDataset(t, random, 12, 200), everyFrame)
+	m := w.mount(t, "--cache-mem=256KiB", "--cache-disk=1MiB", "--ttl=1s")
+	c := w.startReaders(m, 0, syscall.ESTALE)
+
+	var memory, descriptors []int
+	fmt.Println("   time      reads  stale  wrong  processes  memory (MiB)  descriptors")
+	for start := time.Now(); len(memory) < samples && !t.Failed(); {
+		for due := start.Add(*soakTime * time.Duration(len(memory)+1) / samples); time.Now().Before(due); {
+			time.Sleep(min(time.Until(due), time.Second))
+			if err := os.Chtimes(pick(random, w.videos...).path, time.Time{}, time.Now()); err != nil {
+				t.Fatal(err)
+			}
+		}
+		c.await(1)
+		u := m.usage()
+		memory, descriptors = append(memory, u.memoryKiB), append(descriptors, u.descriptors)
+		fmt.Printf("%7v %10d %6d %6d %10d %13.1f %12d\n", time.Since(start).Round(time.Second),
+			c.right.Load(), c.failed.Load(), c.wrong.Load(), u.processes, float64(u.memoryKiB)/1024, u.descriptors)
+	}
+	c.stop()
+	if t.Failed() {
+		return
+	}
+	fmt.Printf("%d reads, %d with wrong bytes; %d frames decoded\n", c.right.Load(), c.wrong.Load(), m.counter("frames_decoded"))
+	wantFlat(t, "memory (KiB)", memory, 8<<10)
+	wantFlat(t, "descriptors", descriptors, 8)
+}
+
+// wantFlat compares the medians of the second and last quarters of a series; the first is the warm-up.
+// It may grow by a tenth, and by noise.
+func wantFlat(t *testing.T, what string, series []int, noise int) {
+	quarter := len(series) / 4
+	median := func(part []int) int { return slices.Sorted(slices.Values(part))[len(part)/2] }
+	early, late := median(series[quarter:2*quarter]), median(series[3*quarter:])
+	fmt.Printf("%s: %d in the second quarter, %d in the last\n", what, early, late)
+	if late > early+early/10+noise {
+		t.Errorf("%s grew from %d to %d", what, early, late)
+	}
+}
