@@ -130,6 +130,7 @@ import zipfile
 for name in ["cut", "gap"]:
     unified(name, "frames")
 truncate("cut/depth/cam0/0000000001.npz")
+truncate("cut/rgb/cam0/0000000001.jpg")
 truncate("cut/lowdim/cam0/0000000002.npz")
 with zipfile.ZipFile("cut/depth/cam0/0000000003.npz", "a") as z:
     z.comment = b"This is no fault."
@@ -141,6 +142,8 @@ with zipfile.ZipFile("chunk/depth/cam0.zarr", "a") as z:
 `)
 	m := mount(t, dir)
 	bad := map[string][]string{
+		"frames/cut/rgb/cam0/0000000001.jpg":     {"truncated"},
+		"videos/cut/rgb/cam0.mp4":                {"cut/rgb/cam0/0000000001.jpg"},
 		"frames/cut/depth/cam0/0000000001.npz":   {"truncated"},
 		"frames/cut/lowdim/cam0/0000000002.npz":  {"truncated"},
 		"videos/cut/lowdim/cam0.npz":             {"cut/lowdim/cam0/0000000002.npz", "truncated"},

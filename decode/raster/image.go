@@ -7,7 +7,6 @@ import (
 	"image/draw"
 	_ "image/jpeg" // for image.Decode
 	_ "image/png"  // for image.Decode
-	"io"
 
 	"framefs/dataset"
 )
@@ -58,21 +57,6 @@ func Image(data []byte, kind dataset.LabelKind) (dataset.Array, error) {
 		return kittiFlow(a), nil
 	}
 	return a, nil
-}
-
-// DepthFormat returns "png16" for a PNG of 16-bit grey, "png32" for one of 8-bit RGBA, and "" for any
-// other file, or one whose end is missing. It reads only the two ends.
-func DepthFormat(r io.ReaderAt, size int64) string {
-	const signature, lastChunk = "\x89PNG\r\n\x1a\n", "IEND\xae\x42\x60\x82"
-	var head [pngTypeAt + 1]byte
-	var tail [len(lastChunk)]byte
-	if n, _ := r.ReadAt(head[:], 0); n < len(head) || string(head[:len(signature)]) != signature {
-		return ""
-	}
-	if n, _ := r.ReadAt(tail[:], size-int64(len(tail))); string(tail[:n]) != lastChunk {
-		return ""
-	}
-	return map[[2]byte]string{{16, grey}: "png16", {8, rgba}: "png32"}[[2]byte{head[pngDepthAt], head[pngTypeAt]}]
 }
 
 // samples returns the first channels of each pixel.

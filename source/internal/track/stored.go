@@ -29,9 +29,9 @@ func (b *builder) stored(ctx context.Context, in input, rgb *dataset.Pictures) (
 	case in.files == nil:
 		return dataset.Stored{}, false
 	case in.Name == RGB && b.unified:
-		return dataset.Stored{Ext: ext, Frame: in.files.At}, ext == "jpg" || ext == "png" || ext == "npy"
+		return dataset.Stored{Ext: ext, Frame: in.files.guarded(raster.CheckEnd)}, ext == "jpg" || ext == "png" || ext == "npy"
 	case in.Name == RGB:
-		return dataset.Stored{Ext: ext, Frame: in.files.guarded(hasSizeOf(rgb))},
+		return dataset.Stored{Ext: ext, Frame: in.files.guarded(isPictureOf(rgb))},
 			(ext == "jpg" || ext == "png") && isPlainPicture(ctx, in, ext, rgb)
 	case ext == "png":
 		return dataset.Stored{Ext: ext, Frame: in.files.At, DepthFormat: in.files.depthFormat}, dataset.KindOf(in.Name) == dataset.Depth
@@ -70,13 +70,13 @@ func (f *Files) guarded(check check) func(context.Context, int) (dataset.File, e
 	}
 }
 
-// hasSizeOf refuses an image of another size than its track. One whose header is of a form that Go
-// does not read may still be sound.
-func hasSizeOf(rgb *dataset.Pictures) check {
+// isPictureOf refuses an image that is truncated, or of another size than its track. One whose header
+// is of a form that Go does not read may still be sound.
+func isPictureOf(rgb *dataset.Pictures) check {
 	return func(r io.ReaderAt, size int64) error {
 		h, err := parseHeader(r, size)
 		if err != nil || h.Size == image.Pt(rgb.Width, rgb.Height) {
-			return nil
+			return raster.CheckEnd(r, size)
 		}
 		return fmt.Errorf("it is %dx%d, and the first picture of its track is %dx%d; give them one size",
 			h.Size.X, h.Size.Y, rgb.Width, rgb.Height)
