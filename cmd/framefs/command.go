@@ -8,6 +8,7 @@ import (
 	"maps"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/pflag"
@@ -139,9 +140,23 @@ func (c *command) flagError(flags *pflag.FlagSet, err error) error {
 		}
 	}
 	if invalid, ok := errors.AsType[*pflag.InvalidValueError](err); ok {
-		return usagef("--%s %q: %w", invalid.GetFlag().Name, invalid.GetValue(), invalid.Unwrap())
+		return usagef("--%s %q: %w", invalid.GetFlag().Name, invalid.GetValue(), plainCause(invalid.Unwrap()))
 	}
 	return usagef("%w; see 'framefs %s --help'", err, c.name)
+}
+
+// plainCause says what a flag wants, where its parser only says what went wrong.
+func plainCause(err error) error {
+	number, ok := errors.AsType[*strconv.NumError](err)
+	switch {
+	case !ok:
+		return err
+	case number.Func == "ParseBool":
+		return errors.New("use true or false")
+	case errors.Is(err, strconv.ErrRange):
+		return errors.New("use a smaller number")
+	}
+	return errors.New("use a whole number from 0")
 }
 
 func flagNames(flags *pflag.FlagSet) []string {

@@ -51,7 +51,7 @@ func (o *mountOptions) set(option string) error {
 		value = flag.NoOptDefVal
 	}
 	if err := flag.Value.Set(value); err != nil {
-		return fmt.Errorf("%s: %w", option, err)
+		return fmt.Errorf("%s: %w", option, plainCause(err))
 	}
 	return nil
 }

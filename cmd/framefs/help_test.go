@@ -30,6 +30,7 @@ func TestSuggestions(t *testing.T) {
 	for line, want := range map[string]string{
 		"umount x":              "did you mean 'unmount'?",
 		"exprot a b":            "did you mean 'export'?",
+		"mount --seed -1 a b":   "use a whole number",
 		"zzz":                   "use one of",
 		"mount --strid 2 a b":   "did you mean --stride?",
 		"mount --cache_mem=1 a": "did you mean --cache-mem?",

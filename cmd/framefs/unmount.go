@@ -91,8 +91,9 @@ func poll(ctx context.Context, limit time.Duration, done func() bool) bool {
 	return true
 }
 
-// hasEnded counts a zombie as ended, since in a container there may be nobody to reap it.
+// hasEnded counts a zombie as ended, since in a container there may be nobody to reap it. The main
+// thread turns zombie first, while the others still hold the files.
 func hasEnded(pid int) bool {
 	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
-	return err != nil || strings.Contains(string(status), "\nState:\tZ")
+	return err != nil || strings.Contains(string(status), "\nState:\tZ") && strings.Contains(string(status), "\nThreads:\t1\n")
 }
