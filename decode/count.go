@@ -2,7 +2,6 @@ package decode
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -76,7 +75,7 @@ func (s *scan) probe(in Input) error {
 			s.Params = p
 		}
 	}
-	return checkSize(s.Params.Width, s.Params.Height)
+	return av.CheckSize(s.Params.Width, s.Params.Height)
 }
 
 func (c *census) decodeAll(in Input) error {
@@ -101,7 +100,7 @@ func (c *census) decodeAll(in Input) error {
 		c.facts[i], c.blank[i] = c.examine(i, data), bitstream.EndsBlank(data)
 		outputs, err := r.feed(i, data, true)
 		c.note(outputs, i)
-		if errors.As(err, new(limitError)) {
+		if isOverLimit(err) {
 			return err
 		}
 		c.cause = cmp.Or(c.cause, err)

@@ -77,7 +77,7 @@ func (s *scan) confirm(in Input) (bool, error) {
 	rest, _ := r.drain()
 	outputs = append(outputs, rest...)
 	defer free(outputs)
-	if errors.As(failure, new(limitError)) {
+	if isOverLimit(failure) {
 		return false, failure
 	}
 	if failure != nil || len(outputs) != 1 || av.Damaged(outputs[0].Frame) {
@@ -155,7 +155,9 @@ func decodeStill(in Input, stream av.Stream, data []byte) (*astiav.Frame, pictur
 	if err == nil && (len(outputs) == 0 || av.Damaged(outputs[0].Frame)) {
 		err = astiav.ErrInvaliddata
 	}
-	if err != nil {
+	if isOverLimit(err) {
+		return nil, picture.Pose{}, err
+	} else if err != nil {
 		return nil, picture.Pose{}, fmt.Errorf("its picture cannot be decoded; copy it again or remove it: %w", err)
 	}
 	return outputs[0].Clone(), picture.PoseOf(stream, outputs[0].Frame), nil

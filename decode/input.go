@@ -8,7 +8,6 @@ import (
 
 	"github.com/asticode/go-astiav"
 
-	"framefs/dataset"
 	"framefs/internal/av"
 )
 
@@ -48,7 +47,7 @@ func (in Input) demux() (*av.Demuxer, error) {
 
 func explainOpen(err error) error {
 	switch {
-	case err == nil || isReadError(err):
+	case err == nil || isReadError(err) || isOverLimit(err):
 		return err
 	case errors.Is(err, astiav.Error(-int(syscall.EINVAL))): // the format is not among those allowed
 		return fmt.Errorf("it is not a video in a container that framefs reads; remux it to mp4 or mkv, or remove it: %w", err)
@@ -56,15 +55,7 @@ func explainOpen(err error) error {
 	return fmt.Errorf("it is not a video, or it is cut short; copy it again or remove it: %w", err)
 }
 
-// checkSize refuses a stream or a picture that is over the limit.
-func checkSize(width, height int) error {
-	if err := dataset.CheckSides(width, height); err != nil {
-		return limitError{err}
-	}
-	return nil
-}
-
-type limitError struct{ error }
+func isOverLimit(err error) bool { return errors.As(err, new(av.LimitError)) }
 
 // window remembers the last stretch that was read from a file.
 type window struct {

@@ -80,7 +80,7 @@ func (r *run) collect(frames []*astiav.Frame, err error) ([]output, error) {
 	}
 	var outputs []output
 	for _, f := range frames {
-		if failure := errors.Join(checkSize(f.Width(), f.Height()), av.Straighten(f)); failure != nil {
+		if failure := errors.Join(av.CheckSize(f.Width(), f.Height()), av.Straighten(f)); failure != nil {
 			f.Free()
 			err = failure
 			continue

@@ -88,7 +88,7 @@ func scanPackets(in Input, d *av.Demuxer, withMedia bool) ([]*scan, error) {
 		if s == nil {
 			s = newScan(d, p.Stream)
 			scans[p.Stream] = s
-			if err := checkSize(s.Params.Width, s.Params.Height); err != nil {
+			if err := av.CheckSize(s.Params.Width, s.Params.Height); err != nil {
 				return nil, err
 			}
 		}

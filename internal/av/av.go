@@ -15,6 +15,8 @@ import (
 	"unsafe"
 
 	"github.com/asticode/go-astiav"
+
+	"framefs/dataset"
 )
 
 // NoTime stands for a timestamp that is absent.
@@ -28,18 +30,35 @@ func init() { C.ff_init() }
 // Version names the FFmpeg release in use.
 func Version() string { return C.GoString(C.av_version_info()) }
 
+// A LimitError refuses a picture that is too large.
+type LimitError struct{ error }
+
+// CheckSize returns a LimitError if a picture is too large.
+func CheckSize(width, height int) error {
+	if err := dataset.CheckSides(width, height); err != nil {
+		return LimitError{err}
+	}
+	return nil
+}
+
 // failure returns the call's failure, with FFmpeg's own words for the cause if it logged any.
 func failure(r C.ff_result) error {
+	if r.code >= 0 {
+		return nil
+	}
 	if r.code == -C.ENOMEM && OutOfMemory != nil && C.ff_memory_is_short() != 0 {
 		OutOfMemory()
 	}
-	switch {
-	case r.code >= 0:
-		return nil
-	case r.complaints > 0:
-		return fmt.Errorf("%w (%s)", astiav.Error(r.code), complaint(r))
+	if r.complaints == 0 {
+		return astiav.Error(r.code)
 	}
-	return astiav.Error(r.code)
+	var width, height int
+	if _, err := fmt.Sscanf(complaint(r), "Picture size %dx%d", &width, &height); err == nil {
+		if err := CheckSize(width, height); err != nil {
+			return err
+		}
+	}
+	return fmt.Errorf("%w (%s)", astiav.Error(r.code), complaint(r))
 }
 
 func complaint(r C.ff_result) string { return strings.TrimSpace(C.GoString(&r.first[0])) }
