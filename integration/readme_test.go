@@ -1,6 +1,7 @@
 package integration
 
 import (
+	"bytes"
 	"fmt"
 	"path/filepath"
 	"regexp"
@@ -45,12 +46,12 @@ func mountedIn(t *testing.T, dir, name string) *mounted {
 
 func TestREADME(t *testing.T) {
 	// The demo runs. Other targets need only exist: test would run this test again, and install has its own.
-	// Make adds to CGO_LDFLAGS, so with those of the test's own build it would compile everything again.
+	// The test's own CGO_LDFLAGS, or its empty XDG_CACHE_HOME, would have Go compile everything again.
 	makeInRoot := fmt.Sprintf(`make() {
 		[ "$1" = demo ] || set -- --dry-run "$@"
-		env -u CGO_LDFLAGS make -C %q "$@"
+		env -u CGO_LDFLAGS GOCACHE=%q make -C %q "$@"
 	}
-	`, testkit.Root())
+	`, bytes.TrimSpace(testkit.Run(t, "go", "env", "GOCACHE")), testkit.Root())
 	project := exampleProject(t)
 	m := mountedIn(t, project, "mnt")
 	out := runScript(t, project, makeInRoot+commandsOf(t, "README.md", ""))
