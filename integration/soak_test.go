@@ -15,20 +15,27 @@ var soakTime = flag.Duration("soak", 0, "how long the soak test runs")
 // TestSoak keeps readers of every kind on a mount whose caches are far too small. Its videos keep
 // getting new mtimes, so that the daemon meets ever new sources, and has to forget the old.
 func TestSoak(t *testing.T) {
-	const samples = 60
+	const (
+		samples = 60
+		warmUp  = 5000 // operations, after which decoders, heaps and inodes have reached their working size
+		// What is kept of old versions, such as tables of contents, has budgets that no flag makes tiny.
+		// So few versions stay within the noise, and a decoder or descriptor lost with each would not.
+		mostVersions = 900
+	)
 	if *soakTime == 0 {
 		t.Skip("`make soak` runs it")
 	}
 	random := seeded(5)
 	w := newModel(t, randomDataset(t, random, 12, 200), everyFrame)
-	m := w.mount(t, "--cache-mem=256KiB", "--cache-disk=1MiB", "--ttl=1s")
+	m := w.mount(t, "--cache-mem=256KiB", "--cache-disk=1MiB", "--max-inodes=1000", "--ttl=1s")
 	c := w.startReaders(m, 0, syscall.ESTALE)
+	c.await(warmUp)
 
 	var memory, descriptors []int
 	fmt.Println("   time      reads  stale  wrong  processes  memory (MiB)  descriptors")
 	for start := time.Now(); len(memory) < samples && !t.Failed(); {
 		for due := start.Add(*soakTime * time.Duration(len(memory)+1) / samples); time.Now().Before(due); {
-			time.Sleep(min(time.Until(due), time.Second))
+			time.Sleep(min(time.Until(due), max(*soakTime/mostVersions, time.Second)))
 			if err := os.Chtimes(pick(random, w.videos...).path, time.Time{}, time.Now()); err != nil {
 				t.Fatal(err)
 			}
@@ -48,7 +55,7 @@ func TestSoak(t *testing.T) {
 	wantFlat(t, "descriptors", descriptors, 8)
 }
 
-// wantFlat compares the medians of the second and last quarters of a series; the first is the warm-up.
+// wantFlat compares the medians of the second and last quarters of a series.
 // It may grow by a tenth, and by noise.
 func wantFlat(t *testing.T, what string, series []int, noise int) {
 	quarter := len(series) / 4
