@@ -22,7 +22,7 @@ framefs itself is under the MIT licence: see LICENSE. It holds or loads the soft
 
 The FFmpeg that is bundled in lib/framefs, where there is one, is built with x264 and x265 and is
 under version 3 or later of the GNU General Public License. So is the bundle as a whole. Whoever
-passes it on must keep these notices, and offer the source of framefs and of its GPL and LGPL parts.
+passes it on must keep these notices, and offer the source of framefs and of its GPL, LGPL and MPL parts.
 Each conda package below holds its build recipe, with the address of its source and its patches,
 in info/recipe.
 `
