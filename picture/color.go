@@ -59,8 +59,8 @@ func settleColor(f *astiav.Frame) (Color, error) {
 //	u' = uu·u + uv·v
 //	v' = vu·u + vv·v
 //
-// where u and v count from 128. The numbers have 16 fractional bits, in that order.
-type conversion [8]int32
+// where u and v count from 128. The numbers are in that order, with 14 fractional bits, but y0 with 5.
+type conversion [8]int16
 
 func (c Color) conversionTo(to Color) conversion {
 	// convert maps chroma, on a scale where luma spans 1, through RGB.
@@ -78,10 +78,10 @@ func (c Color) conversionTo(to Color) conversion {
 	yv, uv, vv := convert(0, 1/chroma)
 	var m conversion
 	for i, k := range []float64{
-		toLuma / luma, yu * toLuma, yv * toLuma, toBlack - black*toLuma/luma,
+		toLuma / luma, yu * toLuma, yv * toLuma, (toBlack - black*toLuma/luma) / (1 << (14 - 5)),
 		uu * toChroma, uv * toChroma, vu * toChroma, vv * toChroma,
 	} {
-		m[i] = int32(math.Round(k * (1 << 16)))
+		m[i] = int16(math.Round(k * (1 << 14)))
 	}
 	return m
 }

@@ -4,7 +4,7 @@ package picture
 #cgo CFLAGS: -O3
 #include <stddef.h>
 #include <stdint.h>
-void recolor(const int32_t *m, int width, int height, int shift, const uint8_t *y, const uint8_t *u,
+void recolor(const int16_t *m, int width, int height, int shift, const uint8_t *y, const uint8_t *u,
 	const uint8_t *v, ptrdiff_t y_stride, ptrdiff_t u_stride, ptrdiff_t v_stride, uint8_t *y2, uint8_t *u2, uint8_t *v2);
 */
 import "C"
@@ -38,7 +38,7 @@ func recolor(from []av.Plane, r image.Rectangle, shift int, m conversion, buffer
 	}
 	corner := func(p av.Plane, shift int) *C.uint8_t { return (*C.uint8_t)(&p.Row(r.Min.Y >> shift)[r.Min.X>>shift]) }
 	first := func(p av.Plane) *C.uint8_t { return (*C.uint8_t)(&p.Data[0]) }
-	C.recolor((*C.int32_t)(&m[0]), C.int(out.Width), C.int(out.Height), C.int(shift),
+	C.recolor((*C.int16_t)(&m[0]), C.int(out.Width), C.int(out.Height), C.int(shift),
 		corner(from[0], 0), corner(from[1], shift), corner(from[2], shift),
 		C.ptrdiff_t(from[0].Stride), C.ptrdiff_t(from[1].Stride), C.ptrdiff_t(from[2].Stride),
 		first(out.Planes[0]), first(out.Planes[1]), first(out.Planes[2]))

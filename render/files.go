@@ -31,14 +31,14 @@ func (f *files) small(ctx context.Context, x recipe.Recipe, build func(context.C
 		}
 		data, err := build(ctx)
 		if err == nil {
-			f.store.put(k, &rendered{data: data}, true)
+			f.store.put(k, &rendered{data: data}, onDisk)
 		}
 		return data, err
 	})
 	if err != nil {
 		return nil, err
 	}
-	return inMemory(data), nil
+	return InMemory(data), nil
 }
 
 // large returns a file that is streamed to disk.

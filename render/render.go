@@ -5,6 +5,7 @@
 package render
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"io"
@@ -52,7 +53,15 @@ type content struct {
 
 func (c content) Size() int64 { return c.size }
 
-func inMemory(data []byte) Content { return content{dataset.BytesReader(data), int64(len(data))} }
+// InMemory is the Content of a small file. Its bytes are shared, and must not be modified.
+type InMemory []byte
+
+func (m InMemory) Size() int64  { return int64(len(m)) }
+func (m InMemory) Close() error { return nil }
+
+func (m InMemory) ReadAt(p []byte, offset int64) (int, error) {
+	return bytes.NewReader(m).ReadAt(p, offset)
+}
 
 // A Renderer makes files. It is the dataset.Prober too, and is safe for concurrent use.
 type Renderer struct {
@@ -191,7 +200,7 @@ func rgbArray(g dataset.Geometry, frames ...int) (header []byte, size int64) {
 func (r *Renderer) Open(ctx context.Context, x recipe.Recipe) (Content, error) {
 	switch x := x.(type) {
 	case recipe.Bytes:
-		return inMemory(x), nil
+		return InMemory(x), nil
 	case recipe.Copy:
 		reader, err := x.File.Open(ctx)
 		if err != nil {
@@ -203,7 +212,7 @@ func (r *Renderer) Open(ctx context.Context, x recipe.Recipe) (Content, error) {
 		if err != nil {
 			return nil, err
 		}
-		return inMemory(data), nil
+		return InMemory(data), nil
 	case recipe.Clip:
 		return r.openClip(ctx, x)
 	case recipe.Movie:

@@ -193,6 +193,7 @@ func (s *scheduler) run(l *lane) {
 	for {
 		s.mu.Lock()
 		w, then := l.choose()
+		awaited := w.since != 0
 		s.mu.Unlock()
 
 		if w.failure = stopped; stopped == nil {
@@ -200,9 +201,7 @@ func (s *scheduler) run(l *lane) {
 		}
 		file := &rendered{data: w.data}
 		if w.failure == nil {
-			// An array costs more to write than a picture does to decode, if that is all it takes.
-			cheap := l.sequence.Image.Format == recipe.NPY && t.start(w.frame) != t.start(min(w.frame+1, t.Frames-1)) && t.start(w.frame) != t.start(max(w.frame-1, 0))
-			s.store.put(key{l.key.group, w.frame}, file, !cheap)
+			s.store.put(key{l.key.group, w.frame}, file, keepOf(t, l.sequence, awaited))
 		}
 
 		s.mu.Lock()
@@ -233,6 +232,19 @@ func (s *scheduler) run(l *lane) {
 			stopped = slots.yield(s.ctx, &l.rank)
 		}
 	}
+}
+
+// keepOf says where a frame's file is worth keeping. Storing an array costs about as much as decoding one
+// picture, which is all that it takes to make again if every frame is a keyframe.
+func keepOf(t track, sequence *recipe.Sequence, awaited bool) keep {
+	allIntra := t.table != nil && t.Frames > 1 && len(t.table.Starts) == len(t.table.Packets)
+	switch {
+	case sequence.Image.Format != recipe.NPY || !allIntra:
+		return onDisk
+	case awaited:
+		return nowhere
+	}
+	return inMemory
 }
 
 func (s *scheduler) render(t *track, sequence *recipe.Sequence, frame, then int) ([]byte, error) {

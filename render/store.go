@@ -59,14 +59,23 @@ func (s *store) size(k key) (int64, bool) {
 	return size, ok
 }
 
-// put keeps a file that has just been made, on disk too if lasting is set.
-func (s *store) put(k key, file *rendered, lasting bool) {
+// A keep says how far a file goes into the caches.
+type keep int
+
+const (
+	nowhere keep = iota
+	inMemory
+	onDisk // and in memory
+)
+
+// put takes a file that has just been made.
+func (s *store) put(k key, file *rendered, where keep) {
 	s.count.rendered.Add(1)
 	const overhead = 256
-	if cost := int64(cap(file.data) + overhead); cost <= s.budget {
+	if cost := int64(cap(file.data) + overhead); where >= inMemory && cost <= s.budget {
 		s.memory.Add(k, file, cost)
 	}
-	if lasting {
+	if where == onDisk {
 		s.disk.Put(k.group, k.index, file.data)
 	}
 	const step = 16 << 20

@@ -11,6 +11,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"framefs/dataset"
+	"framefs/render"
 )
 
 // Open declines, which the kernel remembers: it then opens files by itself, keeps their pages, and
@@ -54,14 +55,25 @@ func (f *filesystem) read(in *inode, start, end int64) (fuse.ReadResult, error) 
 	if size := in.size.Load(); pinned.Size() != size {
 		return nil, f.fail(in.place, pinned.source, fmt.Errorf("made %d bytes, and %d before; mount again", pinned.Size(), size))
 	}
-	buf := newBuffer(int(end - start))
-	if _, err := io.ReadFull(io.NewSectionReader(pinned, start, end-start), buf.data); err != nil {
-		buf.Done()
+	result, err := stretchOf(pinned.Content, start, end)
+	if err != nil {
 		f.pins.drop(in.version)
 		return nil, f.fail(in.place, pinned.source, err)
 	}
 	if pinned.served.Add(end-start) >= pinned.Size() {
 		f.pins.drop(in.version)
+	}
+	return result, nil
+}
+
+func stretchOf(content render.Content, start, end int64) (fuse.ReadResult, error) {
+	if data, ok := content.(render.InMemory); ok {
+		return fuse.ReadResultData(data[start:end]), nil
+	}
+	buf := newBuffer(int(end - start))
+	if _, err := io.ReadFull(io.NewSectionReader(content, start, end-start), buf.data); err != nil {
+		buf.Done()
+		return nil, err
 	}
 	return buf, nil
 }

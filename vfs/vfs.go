@@ -115,6 +115,7 @@ func (f *filesystem) attach(dir string) error {
 	}
 	f.server, err = fuse.NewServer(f, fmt.Sprintf("/dev/fd/%d", device), &fuse.MountOptions{
 		MaxBackground: maxBackground,
+		MaxWrite:      largestRead, // which also bounds reads
 		// READDIRPLUS wants the size of every entry, which would render whatever is listed.
 		DisableReadDirPlus: true,
 		// The bytes of an inode never change, so the kernel need not check before it reads.
@@ -129,8 +130,12 @@ func (f *filesystem) attach(dir string) error {
 		_ = mountpoint.Detach(dir, true) // the first error is the one to tell
 		return fmt.Errorf("start FUSE on %s: %w", dir, err)
 	}
+	mountpoint.SetReadAhead(dir, largestRead)
 	return nil
 }
+
+// largestRead is the most that the kernel may ask for at once.
+const largestRead = 1 << 20
 
 // begin counts a request and returns its inode. Requests for .framefs/ do not count, so that
 // reading the counter leaves it as it is.

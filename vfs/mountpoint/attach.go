@@ -51,6 +51,14 @@ func Attach(dir, name string, allowOther bool) (int, error) {
 	return attachWithHelper(dir, name, options)
 }
 
+// SetReadAhead lets the kernel read the mount's files in larger pieces than its 128 kB. Only root may,
+// and for others it does nothing.
+func SetReadAhead(dir string, bytes int) {
+	if m, err := At(dir); err == nil {
+		_ = os.WriteFile("/sys/class/bdi/"+m.Device+"/read_ahead_kb", fmt.Append(nil, bytes>>10), 0)
+	}
+}
+
 func deviceError(err error) error {
 	remedy := "run 'modprobe fuse', or give a container --device " + device
 	if errors.Is(err, unix.EACCES) {
