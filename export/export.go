@@ -31,6 +31,8 @@ type Renderer interface {
 type Options struct {
 	walk.Filter
 	Threads int
+	// Sources has the absolute paths of the local sources, in which nothing may be written.
+	Sources []string
 	// Origin names the sources and the view, to tell this export's files from another's in one folder.
 	Origin string
 	// Renumbered is for views whose files are numbered across all episodes, as shards are. What the
@@ -80,6 +82,9 @@ func Run(ctx context.Context, root layout.Dir, renderer Renderer, dest string, o
 		return Summary{}, ErrNoMatch
 	}
 	if err := os.MkdirAll(dest, 0o777); err != nil {
+		return Summary{}, fmt.Errorf("%w; export to a folder that can be written", err)
+	}
+	if err := refuseOverlap(dest, opts.Sources, plan.Pieces); err != nil {
 		return Summary{}, err
 	}
 	ctx, abort := context.WithCancelCause(ctx)

@@ -234,10 +234,18 @@ func TestFullDiskStopsTheRun(t *testing.T) {
 
 func TestPartLeavesOtherPartsTemporaries(t *testing.T) {
 	withEachStore(t, func(t *trial) {
-		t.write(".framefs-0-live.tmp", "half")
+		t.write(".framefs-0-a11e.tmp", "half")
 		t.write(".framefs-1-dead.tmp", "half")
 		t.opts.Part = dataset.Part{Index: 1, Count: 2}
 		t.export(dir{"0.tar": "a", "1.tar": "b"})
-		t.want(files{".framefs-0-live.tmp": "half", "1.tar": "b"})
+		t.want(files{".framefs-0-a11e.tmp": "half", "1.tar": "b"})
+	})
+}
+
+func TestNameThatOnlyLooksTemporaryIsKept(t *testing.T) {
+	withEachStore(t, func(t *trial) {
+		t.write(".framefs-notes.tmp", "mine")
+		t.export(dir{})
+		t.want(files{".framefs-notes.tmp": "mine"})
 	})
 }

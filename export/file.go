@@ -9,7 +9,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
-	"strings"
+	"regexp"
 	"sync"
 
 	"github.com/zeebo/xxh3"
@@ -27,9 +27,8 @@ const (
 var errForeign = errors.New("a different file is there, which export did not write or which was edited since; " +
 	"move it away, or export to another folder")
 
-func isTemporary(name string) bool {
-	return strings.HasPrefix(name, temporaryStart) && strings.HasSuffix(name, temporaryEnd)
-}
+// temporaryName is strict, since a temporary is removed on the word of its name alone.
+var temporaryName = regexp.MustCompile(`^` + regexp.QuoteMeta(temporaryStart) + `\d+-[0-9a-f]+` + regexp.QuoteMeta(temporaryEnd) + `$`)
 
 // temporaryPrefix names the part, so that parts that share a folder leave each other's files alone.
 func (e *exporter) temporaryPrefix() string {

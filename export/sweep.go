@@ -36,7 +36,7 @@ func (e *exporter) sweep(f walk.Folder, rules sweepRules) (removed bool) {
 		at := path.Join(f.Path, entry.Name())
 		dir, wanted := isDir[entry.Name()]
 		switch {
-		case isTemporary(entry.Name()):
+		case temporaryName.MatchString(entry.Name()):
 			if rules.allTemporaries || strings.HasPrefix(entry.Name(), e.temporaryPrefix()) {
 				removed = e.remove(at) || removed
 			}

@@ -85,6 +85,24 @@ func TestExportOnly(t *testing.T) {
 	}
 }
 
+func TestExportNeverWritesInASource(t *testing.T) {
+	videos, dest, links := t.TempDir(), t.TempDir(), t.TempDir()
+	numberedVideo(t, filepath.Join(videos, "a.mp4"), 3)
+	framefs(t, "export", videos, dest)
+	want, episode := readTree(t, dest), filepath.Join(dest, "a")
+	if err := os.Symlink(episode, filepath.Join(links, "a")); err != nil {
+		t.Fatal(err)
+	}
+	for _, sources := range [][]string{{episode}, {links}, {"a=" + filepath.Join(episode, "rgb", "cam0")}, {episode, videos}} {
+		r := try(t, slices.Concat([]string{"export", "--view", "videos"}, sources, []string{dest})...)
+		if r.status != 2 || !strings.Contains(r.stderr, "overlaps the source") {
+			t.Errorf("%q: got %+v, want a refusal", sources, r)
+		}
+		wantSameTree(t, readTree(t, dest), want)
+	}
+	framefs(t, "export", "--view", "videos", "b="+episode, dest) // beside its source
+}
+
 func TestInterruptedExportResumes(t *testing.T) {
 	source := t.TempDir()
 	numberedVideo(t, filepath.Join(source, "a.mp4"), 600)

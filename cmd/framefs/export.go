@@ -15,7 +15,6 @@ import (
 	"framefs/dataset"
 	"framefs/export"
 	"framefs/layout"
-	"framefs/vfs/mountpoint"
 )
 
 // failuresRepeated bounds the summary. Every failure has had a line of its own by then.
@@ -47,7 +46,7 @@ func setupExport(flags *flagSets) action {
 
 	return func(ctx context.Context, args []string) error {
 		sources := args[:len(args)-1]
-		dest, err := mountpoint.Resolve(args[len(args)-1])
+		dest, err := resolveTarget("the destination", args[len(args)-1])
 		if err != nil {
 			return err
 		}
@@ -61,13 +60,16 @@ func setupExport(flags *flagSets) action {
 		}
 		defer p.close()
 
-		opts.Part, opts.Threads = *part, c.cores()
+		opts.Part, opts.Threads, opts.Sources = *part, c.cores(), localSources(sources)
 		opts.Origin = dataset.ID(absoluteSources(sources), c.view.View)
 		opts.Renumbered = c.view.View == layout.ViewBuckets || c.view.View == layout.ViewShards
 		start := time.Now()
 		summary, err := export.Run(ctx, root, p.renderer, dest, opts)
 		if errors.Is(err, export.ErrNoMatch) {
 			return fmt.Errorf("--only %s: %w; 'framefs index --list' shows their names", &opts.Only, err)
+		}
+		if errors.Is(err, export.ErrOverlap) {
+			return usageError{err}
 		}
 		if err == nil || summary.Written > 0 {
 			fmt.Fprintf(os.Stderr, "Wrote %s (%s) in %v; %s up to date, %s removed as stale.\n",

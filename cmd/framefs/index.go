@@ -41,6 +41,9 @@ func setupIndex(flags *flagSets) action {
 	c.view.View = layout.ViewFlat
 
 	return func(ctx context.Context, args []string) error {
+		if err := c.settle(); err != nil {
+			return err
+		}
 		if err := checkIndexDir(c.indexDir); err != nil {
 			return fmt.Errorf("--index-dir: %w; choose a folder that can be written", err)
 		}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -65,16 +66,18 @@ func (s *server) checkMountPoint(target string, sources []string) (string, error
 	if err := s.settle(); err != nil {
 		return "", err
 	}
-	dir, err := mountpoint.Resolve(target)
+	dir, err := resolveTarget("the mount point", target)
 	if err != nil {
-		return "", fmt.Errorf("mount point: %w", err)
+		return "", err
 	}
 	if err := refuseInsideSources("the mount point", dir, sources); err != nil {
 		return "", err
 	}
 	needed := localSources(sources)
-	if real, err := mountpoint.Resolve(s.cacheDir); err == nil {
-		needed = append(needed, real)
+	for _, folder := range []string{s.cacheDir, cmp.Or(s.indexDir, s.cacheDir)} {
+		if real, err := mountpoint.Resolve(folder); err == nil {
+			needed = append(needed, real)
+		}
 	}
 	for _, path := range needed {
 		if mountpoint.Within(path, dir) {

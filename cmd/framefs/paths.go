@@ -1,12 +1,35 @@
 package main
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"framefs/source"
 	"framefs/vfs/mountpoint"
 )
+
+// refuseURL fails if a path that must be on this machine is in object storage. It would otherwise
+// make a folder named "s3:".
+func refuseURL(what, path string) error {
+	if strings.HasPrefix(path, "s3://") {
+		return usagef("%s cannot be in object storage, which framefs only reads; name a local path", what)
+	}
+	return nil
+}
+
+// resolveTarget returns the real path of a folder that will be written or mounted on.
+func resolveTarget(what, path string) (string, error) {
+	if err := refuseURL(what, path); err != nil {
+		return "", err
+	}
+	dir, err := mountpoint.Resolve(path)
+	if err != nil {
+		return "", fmt.Errorf("%s: %w", what, err)
+	}
+	return dir, nil
+}
 
 // refuseInsideSources fails if dir, which will be written or mounted on, is in a source.
 func refuseInsideSources(what, dir string, args []string) error {

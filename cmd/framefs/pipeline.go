@@ -78,6 +78,9 @@ func (c *config) settle() error {
 		if *path == "" {
 			continue
 		}
+		if err := refuseURL("a cache or an index", *path); err != nil {
+			return err
+		}
 		absolute, err := filepath.Abs(*path)
 		if err != nil {
 			return err

@@ -58,6 +58,9 @@ func setupRun(flags *flagSets) action {
 			return fmt.Errorf("make a mount point: %w; set TMPDIR to a folder that can be written", err)
 		}
 		defer os.Remove(temporary)
+		if real, err := mountpoint.Resolve(temporary); err == nil && refuseInsideSources("", real, sources) != nil {
+			return usagef("the temporary folder %s is inside a source; set TMPDIR to one outside it", os.TempDir())
+		}
 		dir, err := s.checkMountPoint(temporary, sources)
 		if err != nil {
 			return err
