@@ -30,6 +30,9 @@ type Options struct {
 	Records *cache.Records // keeps the lists of tars' members
 	Disk    *cache.Disk    // keeps compressed tars, unpacked
 
+	// CacheMem is the memory budget for rendered files, by which a store sizes its own buffers.
+	CacheMem int64
+
 	Manifest       manifest.Options
 	S3InstanceRole bool // ask the machine's instance role for credentials
 }

@@ -41,10 +41,11 @@ func (c *config) open(ctx context.Context, args []string) (*pipeline, error) {
 	}
 	p.failures = stats.NewFailures(p.counters, p.log)
 
+	cacheMem := c.cacheMem.or(cache.DefaultMemoryBudget)
 	var err error
 	p.renderer, err = render.New(render.Options{
 		Threads:   c.cores(),
-		CacheMem:  c.cacheMem.or(cache.DefaultMemoryBudget),
+		CacheMem:  cacheMem,
 		CacheDisk: c.cacheDisk.or(func() int64 { return cache.DefaultDiskBudget(c.cacheDir) }),
 		CacheDir:  c.cacheDir,
 		IndexDir:  c.indexDir,
@@ -56,7 +57,7 @@ func (c *config) open(ctx context.Context, args []string) (*pipeline, error) {
 	}
 	opts := c.source
 	opts.Prober, opts.Counters, opts.Log = p.renderer, p.counters, p.log
-	opts.Records, opts.Disk = p.renderer.Records(), p.renderer.Disk()
+	opts.Records, opts.Disk, opts.CacheMem = p.renderer.Records(), p.renderer.Disk(), cacheMem
 	opts.Manifest.KeepBadRows = opts.Manifest.KeepBadRows || c.view.SkipBad
 	if opts.Report == nil {
 		opts.Report = func(source string, fault error) { p.fault("", source, fault) }

@@ -140,3 +140,15 @@ func TestWhatReadsCost(t *testing.T) {
 		})
 	}
 }
+
+func TestBlocksKeepInProportionToTheMemoryBudget(t *testing.T) {
+	for _, tc := range []struct {
+		cacheMem int64
+		cores    int
+		want     int64
+	}{{0, 64, 32 << 20}, {1 << 30, 64, 256 << 20}, {64 << 30, 4, 128 << 20}, {64 << 30, 64, 1 << 30}} {
+		if got := blockBudget(tc.cacheMem, tc.cores); got != tc.want {
+			t.Errorf("%+v: got %d", tc, got)
+		}
+	}
+}

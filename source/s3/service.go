@@ -15,7 +15,8 @@ import (
 
 // Options says how the store is reached, beyond what the AWS_* variables and shared files say.
 type Options struct {
-	InstanceRole bool // with no other credentials, use those of the machine or the container
+	InstanceRole bool  // with no other credentials, use those of the machine or the container
+	CacheMem     int64 // the budget for rendered files, to which that for blocks is kept in proportion
 	Counters     *stats.Counters
 }
 
@@ -39,10 +40,16 @@ func New(opts Options) *Service {
 		counters: opts.Counters,
 		timing:   defaultTiming,
 		settings: sync.OnceValues(func() (*settings, error) { return loadSettings(opts.InstanceRole) }),
-		// Each core may have a stretch in use and more on its way.
-		blocks:  newBlockCache(min(4*window*int64(max(2, runtime.GOMAXPROCS(0))), 1<<30)),
-		buckets: map[string]*bucket{},
+		blocks:   newBlockCache(blockBudget(opts.CacheMem, runtime.GOMAXPROCS(0))),
+		buckets:  map[string]*bucket{},
 	}
+}
+
+// blockBudget gives each core a stretch in use and more on its way, as far as a quarter of cacheMem
+// allows. One reader always has that much, or what is fetched ahead would be dropped unread.
+func blockBudget(cacheMem int64, cores int) int64 {
+	const perReader = 4 * window
+	return max(perReader, min(perReader*int64(max(2, cores)), cacheMem/4, 1<<30))
 }
 
 // Bucket returns the file system of a bucket, without a request.
