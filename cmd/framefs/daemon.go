@@ -9,6 +9,8 @@ import (
 	"net"
 	"os"
 	"os/exec"
+	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -35,7 +37,7 @@ func startDaemon(ctx context.Context, dir string, stdin *os.File) (*exec.Cmd, er
 		return nil, fmt.Errorf("find this program: %w", err)
 	}
 	cmd := exec.Command(program, os.Args[1:]...)
-	cmd.Env = append(os.Environ(), daemonVariable+"="+dir)
+	cmd.Env = append(daemonEnvironment(), daemonVariable+"="+dir)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if stdin != nil {
 		cmd.Stdin = stdin
@@ -59,6 +61,23 @@ func startDaemon(ctx context.Context, dir string, stdin *os.File) (*exec.Cmd, er
 		return nil, exitStatus(exit.ExitCode())
 	}
 	return nil, fmt.Errorf("the daemon ended before it had mounted: %s", cmd.ProcessState)
+}
+
+// pathVariables name files that a daemon may first read, or read again, after it has left its folder.
+var pathVariables = strings.Fields(`TMPDIR AWS_CONFIG_FILE AWS_SHARED_CREDENTIALS_FILE AWS_CA_BUNDLE
+	AWS_WEB_IDENTITY_TOKEN_FILE`)
+
+// daemonEnvironment is that of this process, with pathVariables made absolute.
+func daemonEnvironment() []string {
+	env := os.Environ()
+	for i, setting := range env {
+		if name, path, _ := strings.Cut(setting, "="); path != "" && slices.Contains(pathVariables, name) {
+			if absolute, err := filepath.Abs(path); err == nil {
+				env[i] = name + "=" + absolute
+			}
+		}
+	}
+	return env
 }
 
 // keepDescriptors stops those that this process inherited from passing to its children. A daemon
