@@ -20,7 +20,7 @@ import (
 )
 
 // TableVersion changes whenever a stored Table would be read differently or built better.
-const TableVersion = 1
+const TableVersion = 2
 
 // A Table is the table of contents of one video stream. It is not modified once it is built.
 type Table struct {

@@ -46,6 +46,9 @@ func (s *scan) tabulate(in Input) (bool, error) {
 			return false, nil
 		}
 	}
+	if s.setupVaries && bitstream.DropsOnResize(s.Params.Codec, s.Reordered) {
+		return false, nil
+	}
 	// A transport stream that lost whole packets may show it by nothing but a jump in time.
 	return s.Direct || len(s.missingTimes()) == 0, nil
 }
@@ -128,9 +131,10 @@ func (s *scan) sampleFacts(in Input) ([]bitstream.Facts, error) {
 			return nil, err
 		}
 	}
-	// If the second keyframe is no start, as with intra refresh, every one needs a look.
+	// Every keyframe needs a look if the second is no start, as with intra refresh, or if any may cost a picture.
+	mayDrop := bitstream.DropsOnResize(s.Params.Codec, !rising)
 	for n, i := range keys {
-		if err := look(i); err != nil || n == 0 && facts[i].Start {
+		if err := look(i); err != nil || n == 0 && facts[i].Start && !mayDrop {
 			return facts, err
 		}
 	}

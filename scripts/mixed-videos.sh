@@ -69,6 +69,8 @@ enc -c:v rawvideo -pix_fmt bgr24 -frames:v 12 bgr.avi
 enc -c:v rawvideo -pix_fmt pal8 -frames:v 12 palette.avi
 enc -c:v msvideo1 -g 12 video1.avi
 enc -frames:v 12 raw.y4m
+enc -c:v libvpx-vp9 -s 1x1 -frames:v 12 one-pixel.webm
+enc -vf 'colorkey=0x282828:0.2,split[a][b];[a]palettegen[p];[b][p]paletteuse' -frames:v 12 transparent.gif
 
 ### Faults together
 
@@ -102,6 +104,16 @@ cat h264.ts "$tmp/other.ts" >joined-other-colour.ts
 copy "$good/size-change.ts" size-change.mp4
 copy "$good/size-change.ts" size-change.mkv
 ff -display_rotation 90 -i size-change.mp4 -c copy size-change-turned.mp4
+# These decoders drop a picture where the size changes, while the clock runs on.
+for codec in mpeg2video mpeg4; do
+  for size in 160x96 96x64; do enc -c:v "$codec" -q:v 4 -g 12 -bf 2 -s "$size" -frames:v 30 "$tmp/$size.ts"; done
+  printf 'file %s.ts\n' 160x96 96x64 160x96 >"$tmp/list"
+  ff -f concat -i "$tmp/list" -c copy "size-change-$codec.ts"
+  for format in mp4 mkv; do copy "size-change-$codec.ts" "size-change-$codec.$format"; done
+done
+# Parameter sets that crop the left edge.
+copy "$good/plain.mp4" -bsf:v h264_metadata=crop_left=6:crop_top=2 cropped-h264.mkv
+copy "$good/open-gop.mp4" -bsf:v hevc_metadata=crop_left=6:crop_top=2 cropped-hevc.mp4
 # Parameter sets that come once.
 copy "$good/bare-stream.h264" -bsf:v 'filter_units=remove_types=7|8' "$tmp/no-sets.h264"
 copy "$good/bare-stream.h264" -frames:v 1 -bsf:v 'filter_units=pass_types=7|8' "$tmp/sets.h264"

@@ -72,6 +72,12 @@ func Reorders(codec string) bool {
 	return false
 }
 
+// DropsOnResize reports whether a codec's decoder throws away the picture that it holds back when new
+// parameter sets change the size. reordered says whether the stream has pictures out of order.
+func DropsOnResize(codec string, reordered bool) bool {
+	return codec == "mpeg1video" || codec == "mpeg2video" || codec == "mpeg4" && reordered
+}
+
 // EndsBlank reports whether a packet ends in a zero. If the next is broken, a stretch of the file that
 // was never written begins in this one, and its decoder may well not notice.
 func EndsBlank(packet []byte) bool { return bytes.HasSuffix(packet, []byte{0}) }

@@ -1,15 +1,20 @@
 package bitstream
 
+import "bytes"
+
 // inspectMPEG2 knows MPEG-1 and MPEG-2 video.
 func inspectMPEG2(packet []byte, _ bool) Facts {
 	const (
-		picture, sequence, extension = 0x00, 0xb3, 0xb5
-		pictureExtension, wholeFrame = 8, 3
-		intra, bidirectional         = 1, 3
+		picture, sequence, extension, group = 0x00, 0xb3, 0xb5, 0xb8
+		pictureExtension, wholeFrame        = 8, 3
+		intra, bidirectional                = 1, 3
 	)
 	var facts Facts
 	hasSequence, fields := false, false
-	for _, unit := range startCoded(packet) {
+	for at, unit := range startCoded(packet) {
+		if hasSequence && facts.Setup == nil && (unit[0] == group || unit[0] == picture) {
+			facts.Setup = bytes.Clone(packet[:at])
+		}
 		switch {
 		case unit[0] == sequence:
 			hasSequence = true
@@ -42,7 +47,7 @@ func inspectMPEG4(packet []byte, _ bool) Facts {
 	for at, unit := range startCoded(packet) {
 		hasLayer = hasLayer || unit[0] >= firstLayer && unit[0] <= lastLayer
 		if hasLayer && facts.Setup == nil && (unit[0] == group || unit[0] == picture) {
-			facts.Setup = append([]byte(nil), packet[:at]...)
+			facts.Setup = bytes.Clone(packet[:at])
 		}
 		if unit[0] == picture && len(unit) > 1 {
 			facts.Pictures++

@@ -31,6 +31,7 @@ func NewDecoder(p Params, options map[string]string) (*Decoder, error) {
 	d := &Decoder{codec: astiav.AllocCodecContext(codec), packet: C.av_packet_alloc()}
 	c := d.context()
 	c.thread_count = 1
+	c.flags |= C.AV_CODEC_FLAG_UNALIGNED // or a crop at the left is rounded down to keep rows aligned
 	c.codec_tag = C.uint(p.Tag)
 	c.width, c.height = C.int(p.Width), C.int(p.Height)
 	c.pix_fmt = int32(astiav.FindPixelFormatByName(p.PixelFormat))
