@@ -37,34 +37,6 @@ func medianStep(times []int64) int64 {
 	return steps[(len(steps)-1)/2]
 }
 
-// missingTimes returns the timestamps that a stream of constant rate skips.
-func (s *scan) missingTimes() (missing []int64) {
-	const longestLoss = 3000 // frames; a longer jump is another recording
-	times := s.sortedTimes()
-	step := medianStep(times)
-	jumps, regular, span := 0, 0, int64(0)
-	for i := 1; i < len(times); i++ {
-		if d := times[i] - times[i-1]; d > step/2 && d <= step*3/2 {
-			regular, span = regular+1, span+d
-		}
-	}
-	for i := 1; i < len(times) && regular > 0; i++ {
-		d := times[i] - times[i-1]
-		// The mean step is finer than the clock's tick.
-		slots := int64(math.Round(float64(d) * float64(regular) / float64(span)))
-		if slots != 1 {
-			jumps++
-		}
-		for k := int64(1); k < slots && slots <= longestLoss; k++ {
-			missing = append(missing, times[i-1]+d*k/slots)
-		}
-	}
-	if jumps > 2+len(times)/5 {
-		return nil
-	}
-	return missing
-}
-
 // setTimes gives the table its times and its rate. coded is the rate that the bitstream states.
 func (s *scan) setTimes(coded float64) {
 	s.Rate, s.Times = cmp.Or(s.stated.Rate, coded), nil
