@@ -140,7 +140,8 @@ func (c *census) findStarts() {
 		}
 	}
 	c.markLeading()
-	// For a picture that came out, the order of coming is surer than a timestamp.
+	// For a picture that came out, the order of coming is surer than a timestamp. For one that did not,
+	// its header is.
 	place := make([]int, len(c.Packets))
 	for n, f := range slices.Backward(c.frames) {
 		place[f.Packet] = n + 1
@@ -148,6 +149,8 @@ func (c *census) findStarts() {
 	for i := range c.Packets {
 		if start := c.startAt(i); place[i] > 0 && place[start] > 0 {
 			c.Packets[i].Leading = place[i] < place[start]
+		} else if i > start && c.facts[i].Leading && (i-1 == start || c.Packets[i-1].Leading) {
+			c.Packets[i].Leading = true
 		}
 	}
 }

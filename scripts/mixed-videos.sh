@@ -87,12 +87,13 @@ ff -ss 0.7 -i open-gop-h264.mp4 -c copy cut-open-h264.mkv
 ff -ss 0.7 -i "$good/intra-refresh.mp4" -c copy edit-list-refresh.mp4
 ff -ss 0.7 -i av1.mp4 -c copy edit-list-av1.mp4
 ff -ss 0.7 -display_rotation 270 -display_hflip -i vp9.mp4 -c copy edit-list-turned-odd.mp4
-for name in open-gop-hevc.ts open-gop-h264.ts open-gop-h264.h264 intra-refresh.ts mpeg2.ts mpeg4-b.mkv h264.mkv; do
+for name in open-gop-hevc.{ts,hevc} pts-is-dts-hevc.mkv open-gop-h264.ts open-gop-h264.h264 intra-refresh.ts mpeg2.ts mpeg4-b.mkv h264.mkv; do
   behead "$name" "mid-gop-$name"
 done
 behead "$good/plain.mp4" mid-gop-h264.mp4
 behead "$good/hidden-frames.webm" mid-gop-vp8.webm
 tail -c +$((188 * 40 + 78)) h264.ts >mid-packet.ts
+tail -c +6000 open-gop-hevc.hevc >mid-packet.hevc
 # Recordings joined end to end.
 cat open-gop-hevc.ts open-gop-hevc.ts >joined-hevc.ts
 cat mpeg2.ts mpeg2.ts >joined-mpeg2.ts

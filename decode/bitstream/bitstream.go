@@ -15,6 +15,7 @@ type Facts struct {
 	Start      bool // a new decoder may begin here, and is exact from this picture on
 	Disposable bool // no other picture depends on it
 	Backward   bool // it may be shown before a picture that is stored before it
+	Leading    bool // it says that it needs pictures from before the last start; only HEVC does
 	Broken     bool // it is malformed
 
 	// Setup is the parameter sets that it carries, framed so that they can go in front of a packet.

@@ -21,6 +21,7 @@ func TestFacts(t *testing.T) {
 		{"length past the end", "h264", avcC, "\x00\x00\x00\x09\x65\x88", Facts{Pictures: Unsure, Broken: true}},
 		{"TRAIL_N below the top layer", "hevc", []byte("\x00\x00\x01\x42\x01\x03"), "\x00\x00\x01\x00\x01\x80", Facts{Pictures: 1}},
 		{"TRAIL_N in the top layer", "hevc", []byte("\x00\x00\x01\x42\x01\x03"), "\x00\x00\x01\x00\x02\x80", Facts{Pictures: 1, Disposable: true}},
+		{"RASL_R", "hevc", nil, "\x00\x00\x01\x12\x01\x80", Facts{Pictures: 1, Leading: true}},
 		{"hidden", "vp8", nil, "\x01\x00\x00", Facts{}},
 		{"hidden and shown", "vp9", nil, "\x84\x86\xc1\x01\x01\xc1", Facts{Pictures: 1}},
 	} {

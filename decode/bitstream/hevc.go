@@ -1,6 +1,8 @@
 package bitstream
 
 const (
+	hevcFirstRASL    = 8
+	hevcLastRASL     = 9
 	hevcLastSubLayer = 14 // up to here, even types are not referred to within their temporal layer
 	hevcFirstIRAP    = 16
 	hevcLastIRAP     = 21
@@ -55,6 +57,7 @@ func (h *hevc) inspect(packet []byte, _ bool) Facts {
 		case kind <= hevcLastIRAP:
 			facts.Pictures += int(unit[2] >> 7) // the slice begins a picture
 			facts.Broken = facts.Broken || hasHole(unit)
+			facts.Leading = kind >= hevcFirstRASL && kind <= hevcLastRASL
 			start = start || kind >= hevcFirstIRAP
 			needed = needed || kind > hevcLastSubLayer || kind%2 == 1 || int(unit[1]&7) != h.layers
 		case kind >= hevcVPS && kind <= hevcPPS:
