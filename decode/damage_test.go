@@ -56,8 +56,23 @@ func TestAHoleSpoilsItsGOPsAndMovesNoFrame(t *testing.T) {
 	}
 }
 
+func TestAHoleThatOnlyTheDemuxerNoticesMovesNoFrame(t *testing.T) {
+	for _, name := range []string{"wmv2.wmv", "vp8.ogv"} {
+		path := named(t, name)
+		want, data := mustOpen(t, path).sums(t), contents(t, path)
+		clear(data[len(data)/2:][:1500])
+		v, err := open(t, name, data)
+		if err != nil {
+			t.Fatalf("%s: %v", name, err)
+		}
+		if got := verdicts(v.sums(t), want); len(got) != len(want) || strings.Contains(got, "!") || !strings.HasSuffix(got, "...") {
+			t.Errorf("%s: %s", name, got)
+		}
+	}
+}
+
 func TestATruncatedFileGivesWhatCameBeforeTheCut(t *testing.T) {
-	for _, name := range strings.Fields("plain.mp4 fragmented.mp4 h264.mkv h264.ts no-pts.avi h264.flv open-gop-hevc.ts mpeg4-b.avi interlaced.mpg odd-size-709.webm mjpeg.avi") {
+	for _, name := range strings.Fields("plain.mp4 fragmented.mp4 h264.mkv h264.ts no-pts.avi h264.flv open-gop-hevc.ts mpeg4-b.avi interlaced.mpg odd-size-709.webm mjpeg.avi animation.gif") {
 		t.Run(name, func(t *testing.T) {
 			path := named(t, name)
 			want, data := mustOpen(t, path).sums(t), contents(t, path)

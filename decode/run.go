@@ -72,7 +72,7 @@ func (r *run) feed(packet int, data []byte, ownSetup bool) ([]output, error) {
 func (r *run) drain() ([]output, error) { return r.collect(r.decoder.Drain()) }
 
 // logsDamage holds the codecs whose decoders report damage only in the log, and log nothing otherwise.
-var logsDamage = map[string]bool{"ffv1": true, "prores": true, "dnxhd": true, "theora": true}
+var logsDamage = map[string]bool{"ffv1": true, "prores": true, "dnxhd": true, "theora": true, "gif": true}
 
 func (r *run) collect(frames []*astiav.Frame, err error) ([]output, error) {
 	if err == nil && r.decoder.Complaint != "" && logsDamage[r.table.Params.Codec] {

@@ -77,12 +77,17 @@ func (c *census) jumps(packet int, step int64) bool {
 	return step > 0 && now != av.NoTime && before != av.NoTime && now-before > step*3/2
 }
 
-// findTears looks for missing pieces of a transport stream where its time jumps.
+// findTears looks for missing pieces of the file where its time jumps. The demuxer's word is taken,
+// except of a transport stream.
 func (c *census) findTears(in Input) error {
 	c.torn = make([]bool, len(c.Packets))
 	file, step := window{r: in}, c.usualStep()
-	for i := 1; i < len(c.Packets) && c.format == transportFormat; i++ {
+	for i := 1; i < len(c.Packets); i++ {
 		if !c.jumps(i, step) {
+			continue
+		}
+		if c.format != transportFormat {
+			c.torn[i] = c.Packets[i].Gap || c.Packets[i-1].Gap
 			continue
 		}
 		const most, header = 16 << 20, 8
