@@ -69,7 +69,6 @@ enc -c:v rawvideo -pix_fmt bgr24 -frames:v 12 bgr.avi
 enc -c:v rawvideo -pix_fmt pal8 -frames:v 12 palette.avi
 enc -c:v msvideo1 -g 12 video1.avi
 enc -frames:v 12 raw.y4m
-enc -c:v libvpx-vp9 -s 1x1 -frames:v 12 one-pixel.webm
 enc -vf 'colorkey=0x282828:0.2,split[a][b];[a]palettegen[p];[b][p]paletteuse' -frames:v 12 transparent.gif
 
 ### Faults together
