@@ -81,6 +81,10 @@ func (s *Shaper) YUV(f *astiav.Frame, pose Pose, g dataset.Geometry, to Color, h
 		return fmt.Sprintf("scale=%d:%d:out_color_matrix=%d:out_range=%s,format=%s", width, height, from.Space, span, format)
 	}
 	chain, crop := pose.filters(), g.Crop
+	if layout := av.LayoutOf(f); !layout.YUV && layout.Depth < 8 {
+		// On its way straight to YUV the scaler pads short samples with zeros, which darkens them.
+		chain = append(chain, "format=rgb24")
+	}
 	ready := f.PixelFormat() == format || halved && f.PixelFormat() == astiav.PixelFormatYuvj420P
 	switch {
 	case halved && (crop.Min.X|crop.Min.Y)&1 != 0: // halved chroma cannot be cut there
