@@ -115,7 +115,7 @@ func TestFillingStopsWhenItDoesNotPay(t *testing.T) {
 		}
 		// Filling every GOP that was missed twice would make 5,880.
 		m.wantAtMost(t, "frames_filled", 2200)
-		m.wantAtMost(t, "open_decoders", 2*8+2)
+		m.wantAtMost(t, "open_decoders", 2*16+2)
 	})
 	t.Run("far more than the cache holds", func(t *testing.T) {
 		m := mount(t, "--threads=2", "--cache-mem=1MiB", "--cache-disk=0", dir)

@@ -13,9 +13,10 @@ import (
 )
 
 const (
-	// idleBytes and idleDecoders bound, for each thread, the decoders that are kept open between jobs.
+	// idleBytes and idleDecoders bound, for each thread, the decoders that are kept open between jobs. A
+	// large memory cache gives up some of its room for more.
 	idleBytes    = 56 << 20
-	idleDecoders = 8
+	idleDecoders = 16
 	// idleTime is how long one is kept. It holds its video open.
 	idleTime = 30 * time.Second
 )
@@ -29,13 +30,13 @@ type decoder struct {
 	since time.Time
 }
 
-// bytes is a guess at the memory that the decoder holds: reference pictures, and those it works on.
-func (d *decoder) bytes() int64 {
-	if d.table == nil {
+// guessBytes is about the memory that a decoder of a stream holds: reference pictures, and those it works on.
+func guessBytes(t *decode.Table) int64 {
+	if t == nil {
 		return 0
 	}
 	const bytesPerPixel = 24
-	return int64(d.table.Pose.Width*d.table.Pose.Height*bytesPerPixel) + d.table.Bytes()
+	return int64(t.Pose.Width*t.Pose.Height*bytesPerPixel) + t.Bytes()
 }
 
 // standsBefore reports whether the decoder reaches a frame without a seek.
@@ -59,6 +60,7 @@ func (d *decoder) unload() {
 type decoders struct {
 	workers *worker.Pool
 	threads int
+	budget  int64 // for those that are idle
 	open    atomic.Int64
 
 	mu   sync.Mutex
@@ -80,6 +82,9 @@ func (p *decoders) take(t *decode.Table, frame int) (*decoder, error) {
 	}
 	if best < 0 {
 		best = slices.IndexFunc(p.idle, func(d *decoder) bool { return d.table == nil })
+	}
+	if best < 0 && p.fitting(guessBytes(t), 1) < len(p.idle) {
+		best = 0 // it would be closed to make room, and its worker has the memory at hand
 	}
 	if best < 0 {
 		p.mu.Unlock()
@@ -107,8 +112,7 @@ func (p *decoders) standBefore(t *decode.Table, frame int) bool {
 	return slices.ContainsFunc(p.idle, func(d *decoder) bool { return d.standsBefore(t, frame) })
 }
 
-// put returns a decoder to the pool, and closes the oldest if there are too many. One for each thread
-// stays, however large.
+// put returns a decoder to the pool, and closes the oldest if there are too many.
 func (p *decoders) put(d *decoder) {
 	if !d.Usable() {
 		p.close(d)
@@ -117,17 +121,23 @@ func (p *decoders) put(d *decoder) {
 	p.mu.Lock()
 	d.since = time.Now()
 	p.idle = append(p.idle, d)
-	keep, bytes := 0, int64(0)
+	surplus := slices.Clone(p.idle[:len(p.idle)-p.fitting(0, 0)])
+	p.idle = slices.Delete(p.idle, 0, len(surplus))
+	p.mu.Unlock()
+	p.close(surplus...)
+}
+
+// fitting returns how many of the newest idle decoders may be kept, beside others of that size and number.
+// One for each thread may, however large.
+func (p *decoders) fitting(bytes int64, others int) (keep int) {
 	for _, d := range slices.Backward(p.idle) {
-		if bytes += d.bytes(); keep >= p.threads && bytes > int64(p.threads)*idleBytes || keep == p.threads*idleDecoders {
+		bytes += guessBytes(d.table)
+		if n := keep + others; n >= p.threads && bytes > p.budget || n == p.threads*idleDecoders {
 			break
 		}
 		keep++
 	}
-	surplus := slices.Clone(p.idle[:len(p.idle)-keep])
-	p.idle = slices.Delete(p.idle, 0, len(surplus))
-	p.mu.Unlock()
-	p.close(surplus...)
+	return keep
 }
 
 // drop closes the idle decoders that are unwanted.

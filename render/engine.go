@@ -33,9 +33,9 @@ type engine struct {
 	indexing cache.Flight[string, contents]
 }
 
-func newEngine(ctx context.Context, workers *worker.Pool, threads int, records *cache.Records, count *counters) *engine {
+func newEngine(ctx context.Context, workers *worker.Pool, threads int, spare int64, records *cache.Records, count *counters) *engine {
 	e := &engine{
-		slots: newSlots(threads), decoders: &decoders{workers: workers, threads: threads}, count: count,
+		slots: newSlots(threads), decoders: &decoders{workers: workers, threads: threads, budget: int64(threads)*idleBytes + spare}, count: count,
 		killers: expirable.NewLRU[string, error](1024, nil, quarantine),
 		records: records, tables: cache.NewLRU[string, contents](int64(threads)*tableBytes, nil),
 	}

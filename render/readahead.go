@@ -77,7 +77,7 @@ func (s *scheduler) room(h *habits) int {
 // enough to give every core a lane of its own.
 func (s *scheduler) readAhead(t track, f recipe.Frame, h *habits) {
 	c, frames := h.follow(f.Index), f.Sequence.Frames
-	if c.streak < 2 || c.stride > shortStride && c.streak < streakToStream {
+	if c.streak < streakFromStart || c.stride > shortStride && c.streak < streakToStream {
 		return
 	}
 	streaming := c.streak >= streakToStream || c.first == 0 && c.streak >= streakFromStart && c.stride == 1

@@ -111,8 +111,12 @@ func New(o Options) (*Renderer, error) {
 	r := &Renderer{threads: o.Threads, shards: cache.NewLRU[string, *shard.Plan](shardPlans, nil), encoders: newSlots(o.Threads)}
 	r.grayCache = cache.NewLRU[key, []grayPlane](grayBytes, nil)
 	r.ctx, r.stop = context.WithCancel(context.Background())
+	// Each reader that goes through a video of its own needs a decoder kept open.
+	const filesFirst = 256 << 20
+	forDecoders := max(o.CacheMem-filesFirst, 0) / 6
+	o.CacheMem -= forDecoders
 	r.store = newStore(o.CacheMem, cache.OpenDisk(o.CacheDir, o.CacheDisk, build(), o.Log), count)
-	r.engine = newEngine(r.ctx, pool, o.Threads, cache.OpenRecords(o.CacheDir, o.IndexDir, o.Log), count)
+	r.engine = newEngine(r.ctx, pool, o.Threads, forDecoders, cache.OpenRecords(o.CacheDir, o.IndexDir, o.Log), count)
 	r.frames = newScheduler(r.ctx, r.engine, r.store, o, count)
 	r.files = &files{store: r.store, gate: newSlots(o.Threads)}
 	c.Gauge("memory_cache_bytes", r.store.memory.Bytes)

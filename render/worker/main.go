@@ -44,24 +44,6 @@ func Main() {
 	}
 }
 
-// limitMemory lets the process's data grow by limit bytes. Allocations fail beyond that.
-func limitMemory(limit uint64) error {
-	statm, err := os.ReadFile("/proc/self/statm")
-	if err != nil {
-		return err
-	}
-	var other, pages uint64
-	if _, err := fmt.Sscan(string(statm), &other, &other, &other, &other, &other, &pages); err != nil {
-		return err
-	}
-	var data unix.Rlimit
-	if err := unix.Getrlimit(unix.RLIMIT_DATA, &data); err != nil {
-		return err
-	}
-	data.Cur = min(data.Cur, pages*uint64(os.Getpagesize())+limit)
-	return unix.Setrlimit(unix.RLIMIT_DATA, &data)
-}
-
 func accept() (net.Conn, error) {
 	rights := make([]byte, unix.CmsgSpace(4))
 	_, n, _, _, err := unix.Recvmsg(controlFD, make([]byte, 1), rights, unix.MSG_CMSG_CLOEXEC)

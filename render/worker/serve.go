@@ -63,6 +63,7 @@ func (s *server) close() {
 	if s.encoder != nil {
 		s.encoder.Close()
 	}
+	returnMemory()
 }
 
 func (s *server) unload() {
