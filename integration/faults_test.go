@@ -22,7 +22,7 @@ func TestKillsAtRandomMomentsLeaveNoWrongByte(t *testing.T) {
 	var right int64
 	for round := range uint64(6) {
 		m := w.mount(t, "--cache-mem=32KiB", "--cache-disk=512KiB")
-		c := w.startReaders(m, round, syscall.EIO, syscall.ENOTCONN, syscall.ECONNABORTED)
+		c := w.startReaders(m, round, syscall.EIO, syscall.ENOTCONN, syscall.ECONNABORTED, errBus)
 		for range round {
 			c.await(1 + random.IntN(15))
 			if workers := m.workers(); len(workers) > 0 {

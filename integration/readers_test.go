@@ -20,6 +20,9 @@ import (
 // errWrong marks an answer that differs from the model's, as opposed to a failure to answer.
 var errWrong = errors.New("wrong answer")
 
+// errBus marks a mapped page that cannot be read. The kernel does not tell the errno.
+var errBus = errors.New("SIGBUS")
+
 // A reader does random operations on a mount, and compares the answers with a model.
 type reader struct {
 	*model
@@ -135,7 +138,6 @@ func (r reader) readPart() error {
 	})
 }
 
-// mapFile gives EIO for a page that cannot be read.
 func (r reader) mapFile() error {
 	name := pick(r.random, r.names...)
 	return withFile(r.m.path(name), func(file *os.File) (err error) {
@@ -146,7 +148,7 @@ func (r reader) mapFile() error {
 		defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 		defer func() {
 			if recover() != nil {
-				err = fmt.Errorf("a page of %s: %w", name, syscall.EIO)
+				err = fmt.Errorf("a page of %s: %w", name, errBus)
 			}
 			err = errors.Join(err, unix.Munmap(mapped))
 		}()

@@ -5,9 +5,12 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
+
+	"framefs/dataset"
 )
 
 var soakTime = flag.Duration("soak", 0, "how long the soak test runs")
@@ -28,11 +31,11 @@ func TestSoak(t *testing.T) {
 	random := seeded(5)
 	w := newModel(t, randomDataset(t, random, 12, 200), everyFrame)
 	m := w.mount(t, "--cache-mem=256KiB", "--cache-disk=1MiB", "--max-inodes=1000", "--ttl=1s")
-	c := w.startReaders(m, 0, syscall.ESTALE)
+	c := w.startReaders(m, 0, syscall.ESTALE, errBus)
 	c.await(warmUp)
 
 	var memory, descriptors []int
-	fmt.Println("   time      reads  stale  wrong  processes  memory (MiB)  descriptors")
+	fmt.Println("   time      reads  stale  wrong  processes  memory (MiB)  of it daemon  descriptors")
 	for start := time.Now(); len(memory) < samples && !t.Failed(); {
 		for due := start.Add(*soakTime * time.Duration(len(memory)+1) / samples); time.Now().Before(due); {
 			time.Sleep(min(time.Until(due), max(*soakTime/mostVersions, time.Second)))
@@ -43,14 +46,19 @@ func TestSoak(t *testing.T) {
 		c.await(1)
 		u := m.usage()
 		memory, descriptors = append(memory, u.memoryKiB), append(descriptors, u.descriptors)
-		fmt.Printf("%7v %10d %6d %6d %10d %13.1f %12d\n", time.Since(start).Round(time.Second),
-			c.right.Load(), c.failed.Load(), c.wrong.Load(), u.processes, float64(u.memoryKiB)/1024, u.descriptors)
+		fmt.Printf("%7v %10d %6d %6d %10d %13.1f %13.1f %12d\n", time.Since(start).Round(time.Second),
+			c.right.Load(), c.failed.Load(), c.wrong.Load(), u.processes, float64(u.memoryKiB)/1024, float64(procStatus(m.pid, "RssAnon"))/1024, u.descriptors)
 	}
 	c.stop()
 	if t.Failed() {
 		return
 	}
 	fmt.Printf("%d reads, %d with wrong bytes; %d frames decoded\n", c.right.Load(), c.wrong.Load(), m.counter("frames_decoded"))
+	for _, f := range m.failures() {
+		if !strings.Contains(f.Error, dataset.ErrChanged.Error()) {
+			t.Errorf("errors.jsonl has %+v", f)
+		}
+	}
 	wantFlat(t, "memory (KiB)", memory, 8<<10)
 	wantFlat(t, "descriptors", descriptors, 8)
 }
