@@ -82,7 +82,7 @@ func (c *census) decodeAll(in Input) error {
 	c.Starts = []int32{0}
 	packets := newPacketSource(in, c.Table)
 	defer packets.close()
-	r, err := newRun(in, c.Table, 0)
+	r, err := newRun(in, c.Table, 0, nil)
 	if err != nil {
 		return err
 	}

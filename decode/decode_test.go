@@ -175,3 +175,23 @@ func TestRatesAndTimes(t *testing.T) {
 		}
 	}
 }
+
+func TestALargeKeyframeIsJudgedByItsHead(t *testing.T) {
+	for _, coder := range []string{"cabac", "cavlc"} {
+		path := filepath.Join(t.TempDir(), "noise.mp4")
+		testkit.FFmpeg(t, "-f", "lavfi", "-i", "testsrc2=s=322x242,noise=alls=60:allf=t", "-frames:v", "2",
+			"-c:v", "libx264", "-crf", "10", "-coder", coder, "-pix_fmt", "yuv420p", path)
+		v := mustOpen(t, path)
+		if info := v.table.Info(); info.Width != 322 || info.Height != 242 || v.decoded != 1 || v.table.Counted {
+			t.Errorf("%s: %+v, after %d pictures", coder, info, v.decoded)
+		}
+		// As in an encrypted video, the headers are sound and the rest is noise.
+		data, random := contents(t, path), rand.NewChaCha8([32]byte{})
+		for _, p := range v.table.Packets {
+			_, _ = random.Read(data[p.Pos+1000 : p.Pos+int64(p.Size)])
+		}
+		if _, err := open(t, path, data); err == nil {
+			t.Errorf("%s: noise passed for a video", coder)
+		}
+	}
+}

@@ -55,50 +55,6 @@ func (s *scan) finish(in Input) error {
 	return s.count(in, false)
 }
 
-// confirm decodes the first picture, which gives the stream's size, and reports whether it bears out
-// the table.
-func (s *scan) confirm(in Input) (bool, error) {
-	packets := newPacketSource(Input{ReaderAt: in.ReaderAt, Size: in.Size, Extension: in.Extension}, s.Table)
-	defer packets.close()
-	if direct, ok := packets.(*directSource); ok {
-		direct.wanted = span{s.Packets[0].Pos, s.Packets[0].Pos + int64(s.Packets[0].Size)}
-	}
-	data, err := packets.read(0)
-	if err != nil {
-		return false, err
-	}
-	r, err := newRun(in, s.Table, 0)
-	if err != nil {
-		return false, err
-	}
-	defer r.close()
-	outputs, failure := r.feed(0, data, true)
-	delay := r.decoder.Delay()
-	rest, _ := r.drain()
-	outputs = append(outputs, rest...)
-	defer free(outputs)
-	if isOverLimit(failure) {
-		return false, failure
-	}
-	if failure != nil || len(outputs) != 1 || av.Damaged(outputs[0].Frame) {
-		return false, nil
-	}
-	first := outputs[0].Frame
-	switch s.Params.Codec {
-	case "h264": // each field may have a packet of its own
-		if first.Flags().Has(astiav.FrameFlagInterlaced) {
-			return false, nil
-		}
-	case "hevc": // its slices do not show reordering, so timestamps that ignore it would go unseen
-		if delay > 0 && !s.Reordered && len(s.Starts) < len(s.Packets) {
-			return false, nil
-		}
-	}
-	s.Pose = picture.PoseOf(s.stated, first)
-	s.setTimes(r.decoder.Rate())
-	return true, nil
-}
-
 // Recount decodes a whole stream whose table a Reader has come to doubt. The new table has as many
 // frames, so numbers that are already in use keep their meaning.
 func Recount(in Input, old *Table) (*Table, error) {
@@ -142,7 +98,7 @@ func Still(in Input) (*astiav.Frame, picture.Pose, error) {
 }
 
 func decodeStill(in Input, stream av.Stream, data []byte) (*astiav.Frame, picture.Pose, error) {
-	r, err := newRun(in, &Table{Params: stream.Params, Packets: []Packet{{Key: true}}}, 0)
+	r, err := newRun(in, &Table{Params: stream.Params, Packets: []Packet{{Key: true}}}, 0, nil)
 	if err != nil {
 		return nil, picture.Pose{}, err
 	}

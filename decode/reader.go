@@ -108,7 +108,7 @@ func (r *Reader) Frame(n, then int) (*astiav.Frame, error) {
 // begin starts a run for frame n.
 func (r *Reader) begin(start, n int) (err error) {
 	r.stop()
-	if r.run, err = newRun(r.in, r.table, start); err != nil {
+	if r.run, err = newRun(r.in, r.table, start, nil); err != nil {
 		return err
 	}
 	r.Seeks++

@@ -2,6 +2,7 @@ package decode
 
 import (
 	"errors"
+	"maps"
 	"slices"
 	"strconv"
 
@@ -27,7 +28,8 @@ type output struct {
 	packet int
 }
 
-func newRun(in Input, t *Table, start int) (*run, error) {
+// newRun opens a decoder, with any further options of FFmpeg's.
+func newRun(in Input, t *Table, start int, further map[string]string) (*run, error) {
 	const slack = 128 // decoders count their padding
 	options := map[string]string{"max_pixels": strconv.Itoa((dataset.MaxSide + slack) * (dataset.MaxSide + slack))}
 	switch t.Params.Codec {
@@ -39,6 +41,7 @@ func newRun(in Input, t *Table, start int) (*run, error) {
 		// These mark no picture as patched up, and fail only if they are told to.
 		options["err_detect"] = "explode+crccheck"
 	}
+	maps.Copy(options, further)
 	decoder, err := av.NewDecoder(t.Params, options)
 	if err != nil {
 		return nil, err

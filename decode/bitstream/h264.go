@@ -58,6 +58,27 @@ func (h h264) inspect(packet []byte, _ bool) Facts {
 	return facts
 }
 
+// Head returns an H.264 packet up to that many bytes into its first slice. It returns nil for another
+// codec, or if that would not save much.
+func Head(codec string, extradata, packet []byte, size int) (head []byte) {
+	if codec != "h264" {
+		return nil
+	}
+	h := newH264(extradata)
+	units, _ := h.split(packet)
+	for _, unit := range units {
+		switch kind := unit[0] & 0x1f; {
+		case kind != h264Slice && kind != h264IDR:
+			head = h.join(head, unit)
+		case len(unit) > 4*size:
+			return h.join(head, unit[:size])
+		default:
+			return nil
+		}
+	}
+	return nil
+}
+
 // recoversAtOnce reports whether SEI messages hold a recovery point that takes no frames to recover.
 func recoversAtOnce(sei []byte) bool {
 	sei = bytes.ReplaceAll(sei, []byte{0, 0, 3}, []byte{0, 0})
