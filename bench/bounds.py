@@ -67,6 +67,8 @@ def lookups(run: Run) -> Iterator[Result]:
             folders = [frames_folder(mount.root, episode) for episode in episodes]
             return max(mount.memory() for _ in pool.map(partial(_look_up, frames=frames), folders))
 
+        for episode in range(100):  # so that both figures hold the same tables of contents
+            frames_folder(mount.root, episode).stat()
         few, many = peak_over(range(10)), peak_over(range(10, 100))
         detail = f"{number(many)} against {number(few)} MiB, with {mount.counter('inodes'):,} inodes held"
     title = f"peak memory for {100 * frames:,} files looked up, over that for {10 * frames:,}"

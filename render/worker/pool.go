@@ -145,8 +145,9 @@ func (p *Pool) start(alone bool) (*process, error) {
 	defer theirs.Close()
 	proc := &process{control: os.NewFile(uintptr(fds[0]), "control"), gone: make(chan struct{}), alone: alone}
 	env := slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "AWS_") })
-	// One heap lets any thread use what another freed. It must be chosen before Go starts its threads.
-	env = append(env, "MALLOC_ARENA_MAX=1")
+	// One heap lets any thread use what another freed, and huge pages spare motion compensation its misses
+	// in the TLB. Both must be chosen before Go starts its threads.
+	env = append(env, "GLIBC_TUNABLES=glibc.malloc.arena_max=1:glibc.malloc.hugetlb=1")
 	proc.cmd = &exec.Cmd{
 		Path: "/proc/self/exe", // this very program, even if its file has been replaced
 		Args: []string{"framefs", "worker"}, Env: append(env, fmt.Sprintf("%s=%d", memoryVariable, p.opts.Memory)),
