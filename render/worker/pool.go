@@ -45,11 +45,17 @@ type process struct {
 	stalls   atomic.Int32 // jobs that have been silent for a while
 }
 
+// timerSlack is how late the kernel may end a worker's sleep.
+const timerSlack = 2 * time.Millisecond
+
 // NewPool returns a Pool, which the caller closes.
 func NewPool(opts Options) *Pool {
 	p := &Pool{opts: opts, spawns: make(chan func())}
 	go func() {
 		runtime.LockOSThread()
+		// Workers inherit this. Go's monitor thread would otherwise wake thousands of times a second while C
+		// code runs, and each time take the core from a decoder.
+		_ = unix.Prctl(unix.PR_SET_TIMERSLACK, uintptr(timerSlack.Nanoseconds()), 0, 0, 0)
 		for spawn := range p.spawns {
 			spawn()
 		}
