@@ -1,8 +1,9 @@
 """Rows that compare reading a mount with decoding in the loader by torchcodec."""
 
+import itertools
 import random
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from bench.fixtures import GOP
@@ -77,18 +78,34 @@ def shuffled(run: Run) -> Iterator[Result]:
     yield race.result(run, "shuffled", "a first shuffled epoch that fits the cache", 25)
 
 
+def _tenth_of_jpegs(run: Run, folder: Path, frames: int) -> tuple[str, ...]:
+    """The flags that give the caches, together, a tenth of the room that so many frames take."""
+    with run.mount(folder) as mount:
+        sizes = [frame_path(mount.root, 0, frame).stat().st_size for frame in range(0, GOP, 10)]
+    tenth = frames * sum(sizes) // len(sizes) // 10
+    return ("--cache-mem", str(tenth // 4), "--cache-disk", str(tenth - tenth // 4))
+
+
 def over_cache(run: Run) -> Iterator[Result]:
     videos = 10
     folder = run.fixtures.videos(videos, run.frames)
-    with run.mount(folder) as mount:
-        sizes = [frame_path(mount.root, 0, frame).stat().st_size for frame in range(0, GOP, 10)]
-    cache = videos * run.frames * sum(sizes) // len(sizes) // 10
     chance = random.Random(0)
     frames = random_frames(_sample_size(run, 20), run.frames)
     requests = [Request.one(chance.randrange(videos), frame) for frame in frames]
-    flags = ("--cache-mem", str(cache // 2), "--cache-disk", str(cache // 2))
-    race = Race(folder, requests, flags=flags, keep_open=True)
-    yield race.result(run, "over-cache", "a shuffled epoch over 10 times the cache", 1.3)
+    race = Race(folder, requests, flags=_tenth_of_jpegs(run, folder, videos * run.frames), keep_open=True)
+    yield race.result(run, "over-cache", "the start of a shuffled epoch over 10 times the cache", 1.3)
+
+
+def whole_epoch(run: Run) -> Iterator[Result]:
+    videos, frames = run.scaled(4), GOP * run.scaled(2, least=1)
+    folder = run.fixtures.videos(videos, frames)
+    chance = random.Random(0)
+    sample = [(chance.randrange(videos), frame) for frame in random_frames(_sample_size(run, 60), frames)]
+    rest = sorted(set(itertools.product(range(videos), range(frames))) - set(sample))
+    chance.shuffle(rest)
+    requests = [Request.one(*place) for place in sample + rest]
+    race = Race(folder, requests, len(sample), flags=_tenth_of_jpegs(run, folder, len(requests)), keep_open=True)
+    yield race.result(replace(run, repeats=1), "whole-epoch", "the whole of such an epoch", 1.3)
 
 
 def one_frame(run: Run) -> Iterator[Result]:

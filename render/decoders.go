@@ -71,12 +71,7 @@ type decoders struct {
 func (p *decoders) take(t *decode.Table, frame int) (*decoder, error) {
 	p.drop(func(d *decoder) bool { return !d.Usable() })
 	p.mu.Lock()
-	best := -1
-	for i, d := range p.idle {
-		if t != nil && d.standsBefore(t, frame) && (best < 0 || d.next > p.idle[best].next) {
-			best = i
-		}
-	}
+	best := p.nearest(t, frame)
 	if best < 0 {
 		best = slices.IndexFunc(p.idle, func(d *decoder) bool { return d.table == t && d.spent() })
 	}
@@ -105,11 +100,25 @@ func (p *decoders) start(alone bool) (*decoder, error) {
 	return &decoder{Session: session}, nil
 }
 
-// standBefore reports whether an idle decoder reaches a frame without a seek.
-func (p *decoders) standBefore(t *decode.Table, frame int) bool {
+// nearest returns the index of the idle decoder that stands nearest before a frame, or -1. The caller holds the lock.
+func (p *decoders) nearest(t *decode.Table, frame int) int {
+	best := -1
+	for i, d := range p.idle {
+		if t != nil && d.standsBefore(t, frame) && (best < 0 || d.next > p.idle[best].next) {
+			best = i
+		}
+	}
+	return best
+}
+
+// placeBefore returns the frame from which an idle decoder reaches another without a seek, if one does.
+func (p *decoders) placeBefore(t *decode.Table, frame int) (next int, ok bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return slices.ContainsFunc(p.idle, func(d *decoder) bool { return d.standsBefore(t, frame) })
+	if i := p.nearest(t, frame); i >= 0 {
+		return p.idle[i].next, true
+	}
+	return 0, false
 }
 
 // put returns a decoder to the pool, and closes the oldest if there are too many.

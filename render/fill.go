@@ -16,6 +16,8 @@ const (
 	breakEven = missDivisor * fillFactor
 	// allowance is the work that may be spent on filling before any of it has paid.
 	allowance = 4000
+	// memory is the number of misses for which an event is remembered.
+	memory = 64
 )
 
 // A filler decides when a GOP that is missed again is made whole. That pays for a shuffled reader whose
@@ -25,13 +27,13 @@ type filler struct {
 	// missed holds the GOPs that would be in the caches if every miss had filled its own.
 	missed   *cache.LRU[key, *misses]
 	overflow int   // counts down from the last time that a GOP fell out of missed
+	recall   int   // counts down from the last miss in a GOP that was still in missed
 	credit   int64 // work saved by filling, less work spent on it, plus the allowance
 }
 
 type misses struct{ repeats, last int }
 
 func newFiller(capacity int64) *filler {
-	const memory = 64 // misses for which an overflow is remembered
 	f := &filler{credit: allowance}
 	f.missed = cache.NewLRU(capacity, func(key, *misses) { f.overflow = memory })
 	return f
@@ -42,7 +44,7 @@ func (f *filler) earn(work int64) { f.credit = min(f.credit+work, 4*allowance) }
 // miss notes a miss in a GOP, and reports whether to fill it. continues says that a decoder is on its way
 // through the GOP.
 func (f *filler) miss(gop key, frame int, bytes int64, continues bool) bool {
-	f.overflow = max(f.overflow-1, 0)
+	f.overflow, f.recall = max(f.overflow-1, 0), max(f.recall-1, 0)
 	m, known := f.missed.Get(gop)
 	if !known {
 		const least = 64 << 10 // bounds the number of entries
@@ -52,7 +54,7 @@ func (f *filler) miss(gop key, frame int, bytes int64, continues bool) bool {
 	if frame < m.last || !continues {
 		m.repeats++
 	}
-	m.last = frame
+	m.last, f.recall = frame, memory
 	if m.repeats >= breakEven || m.repeats > 0 && f.overflow == 0 && f.credit > 0 {
 		m.repeats = 0
 		return true
@@ -60,13 +62,16 @@ func (f *filler) miss(gop key, frame int, bytes int64, continues bool) bool {
 	return false
 }
 
+// withinReach reports whether readers range over more than the caches hold, but not over very much more.
+func (f *filler) withinReach() bool { return f.overflow > 0 && f.recall > 0 }
+
 // fill wants the rest of a missed frame's GOP, or as much around the frame as there is room for, if that pays.
-func (s *scheduler) fill(t track, f recipe.Frame, h *habits, continues bool) {
-	begin, end := around(f.Sequence, f.Index, t.start)
+// The GOP has the indexes from begin to end.
+func (s *scheduler) fill(t track, f recipe.Frame, h *habits, begin, end int, continues bool) (pays bool) {
 	frames := f.Sequence.Frames
 	length := frames.At(end-1) - frames.At(begin) + 1
 	if end-begin <= 2 || !s.filler.miss(key{f.Sequence.Group(), t.start(f.Number())}, f.Number(), int64(end-begin)*h.frameBytes, continues) {
-		return
+		return false
 	}
 	room := int(s.capacity / 2 / h.frameBytes)
 	begin = max(begin, min(f.Index-room/2, end-room))
@@ -76,6 +81,7 @@ func (s *scheduler) fill(t track, f recipe.Frame, h *habits, continues bool) {
 			s.count.filled.Add(1)
 		}
 	}
+	return true
 }
 
 // around returns the run of indexes, about one of a sequence, whose frames are in the same part.

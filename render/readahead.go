@@ -25,6 +25,7 @@ const (
 type habits struct {
 	cursors    []*cursor // the most recent last
 	frameBytes int64     // the size of a file
+	read       epoch
 }
 
 // A cursor follows one reader through a sequence.

@@ -85,7 +85,7 @@ type Renderer struct {
 
 // counters are the numbers that a Renderer keeps.
 type counters struct {
-	decoded, seeks, rendered, indexed, recounted, read, filled, ahead, retries *atomic.Int64
+	decoded, seeks, rendered, indexed, recounted, read, filled, gleaned, ahead, retries *atomic.Int64
 }
 
 // New returns a Renderer, which the caller closes.
@@ -98,7 +98,8 @@ func New(o Options) (*Renderer, error) {
 	count := &counters{
 		decoded: c.Counter("frames_decoded"), seeks: c.Counter("seeks"), rendered: c.Counter("files_rendered"),
 		indexed: c.Counter("videos_indexed"), recounted: c.Counter("videos_recounted"), read: c.Counter("video_bytes_read"),
-		filled: c.Counter("frames_filled"), ahead: c.Counter("frames_read_ahead"), retries: c.Counter("worker_retries"),
+		filled: c.Counter("frames_filled"), gleaned: c.Counter("frames_gleaned"), ahead: c.Counter("frames_read_ahead"),
+		retries: c.Counter("worker_retries"),
 	}
 	// A worker serves a few threads on a large machine, and may use its share of half the memory.
 	workers := min(o.Threads, max(4, o.Threads/4))
@@ -116,6 +117,7 @@ func New(o Options) (*Renderer, error) {
 	forDecoders := max(o.CacheMem-filesFirst, 0) / 6
 	o.CacheMem -= forDecoders
 	r.store = newStore(o.CacheMem, cache.OpenDisk(o.CacheDir, o.CacheDisk, build(), o.Log), count)
+	paceCollector(r.ctx, r.store.memory.Bytes)
 	r.engine = newEngine(r.ctx, pool, o.Threads, forDecoders, cache.OpenRecords(o.CacheDir, o.IndexDir, o.Log), count)
 	r.frames = newScheduler(r.ctx, r.engine, r.store, o, count)
 	r.files = &files{store: r.store, gate: newSlots(o.Threads)}

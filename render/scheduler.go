@@ -47,6 +47,7 @@ type want struct {
 	frame   int   // in its track
 	since   int64 // when a reader began to wait for it; 0 if none has
 	saving  int64 // see rendered
+	once    bool  // its reader is not expected to ask again while a cache could hold it
 	done    chan struct{}
 	data    []byte
 	failure error
@@ -88,6 +89,7 @@ func (s *scheduler) get(ctx context.Context, f recipe.Frame) ([]byte, error) {
 	} else {
 		w = s.demand(t, f, habits)
 	}
+	habits.read.add(f.Index)
 	s.readAhead(t, f, habits)
 	s.mu.Unlock()
 
@@ -102,7 +104,7 @@ func (s *scheduler) get(ctx context.Context, f recipe.Frame) ([]byte, error) {
 	}
 }
 
-// demand puts a frame that a reader waits for in its lane, and the rest of its GOP too if that pays.
+// demand puts a frame that a reader waits for in its lane, and some or all of its GOP too if that pays.
 func (s *scheduler) demand(t track, f recipe.Frame, h *habits) *want {
 	_, busy := s.lanes[key{f.Sequence.Group(), t.stretch(f.Number())}]
 	l, w, fresh := s.want(t, f.Sequence, f.Number())
@@ -112,8 +114,19 @@ func (s *scheduler) demand(t track, f recipe.Frame, h *habits) *want {
 	s.filler.earn(w.saving)
 	w.saving = 0
 	l.rerank()
+	if fresh && h.read.has(f.Index) {
+		h.read = epoch{}
+	}
 	if fresh && t.table != nil {
-		s.fill(t, f, h, busy || s.engine.decoders.standBefore(t.table, t.first()+f.Number()))
+		begin, end := around(f.Sequence, f.Index, t.start)
+		place, continues := s.engine.decoders.placeBefore(t.table, t.first()+f.Number())
+		if s.fill(t, f, h, begin, end, busy || continues) {
+			return w
+		}
+		// A busy lane may pass the gleanings before it gets them, and would have to seek again.
+		if w.once = s.filler.withinReach() && h.read.shuffled(f.Index, begin, end); w.once && !busy {
+			s.glean(t, f, &h.read, max(place-t.first(), f.Sequence.Frames.At(begin)+gleanDepth))
+		}
 	}
 	return w
 }
@@ -193,7 +206,7 @@ func (s *scheduler) run(l *lane) {
 	for {
 		s.mu.Lock()
 		w, then := l.choose()
-		awaited := w.since != 0
+		keep := keepOf(t, l.sequence, w)
 		s.mu.Unlock()
 
 		if w.failure = stopped; stopped == nil {
@@ -201,7 +214,7 @@ func (s *scheduler) run(l *lane) {
 		}
 		file := &rendered{data: w.data}
 		if w.failure == nil {
-			s.store.put(key{l.key.group, w.frame}, file, keepOf(t, l.sequence, awaited))
+			s.store.put(key{l.key.group, w.frame}, file, keep)
 		}
 
 		s.mu.Lock()
@@ -236,12 +249,14 @@ func (s *scheduler) run(l *lane) {
 
 // keepOf says where a frame's file is worth keeping. Storing an array costs about as much as decoding one
 // picture, which is all that it takes to make again if every frame is a keyframe.
-func keepOf(t track, sequence *recipe.Sequence, awaited bool) keep {
+func keepOf(t track, sequence *recipe.Sequence, w *want) keep {
 	allIntra := t.table != nil && t.Frames > 1 && len(t.table.Starts) == len(t.table.Packets)
 	switch {
+	case w.once:
+		return sizeOnly
 	case sequence.Image.Format != recipe.NPY || !allIntra:
 		return onDisk
-	case awaited:
+	case w.since != 0:
 		return nowhere
 	}
 	return inMemory

@@ -1,8 +1,6 @@
 package render
 
 import (
-	"runtime/debug"
-	"runtime/metrics"
 	"sync/atomic"
 
 	"framefs/cache"
@@ -30,7 +28,6 @@ type store struct {
 	memory *cache.LRU[key, *rendered]
 	disk   *cache.Disk
 	count  *counters
-	added  atomic.Int64
 }
 
 func newStore(budget int64, disk *cache.Disk, count *counters) *store {
@@ -64,6 +61,7 @@ type keep int
 
 const (
 	nowhere keep = iota
+	sizeOnly
 	inMemory
 	onDisk // and in memory
 )
@@ -75,22 +73,10 @@ func (s *store) put(k key, file *rendered, where keep) {
 	if cost := int64(cap(file.data) + overhead); where >= inMemory && cost <= s.budget {
 		s.memory.Add(k, file, cost)
 	}
-	if where == onDisk {
+	switch where {
+	case sizeOnly:
+		s.disk.PutSize(k.group, k.index, int64(len(file.data)), cache.Sum(file.data))
+	case onDisk:
 		s.disk.Put(k.group, k.index, file.data)
 	}
-	const step = 16 << 20
-	if added := s.added.Add(int64(len(file.data))); added/step != (added-int64(len(file.data)))/step {
-		s.paceCollector()
-	}
-}
-
-// paceCollector keeps the garbage collector from letting the heap grow to twice the cache. Cached files
-// hold no pointers, so collecting more often costs little.
-func (s *store) paceCollector() {
-	sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	metrics.Read(sample)
-	cached := s.memory.Bytes()
-	live := max(int64(sample[0].Value.Uint64()), cached, 1)
-	const headroom = 32 << 20
-	debug.SetGCPercent(int(min(max(100*(headroom+(live-cached)/2)/live, 1), 100)))
 }

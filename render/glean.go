@@ -1,0 +1,50 @@
+package render
+
+import (
+	"math/big"
+
+	"framefs/recipe"
+)
+
+// A shuffled epoch over more than the caches hold never comes back to a frame, so keeping what it has read
+// is no use. Keeping what it has yet to read is: each miss decodes its way past many such frames, and a few
+// of those can be had for the cost of encoding them. As the epoch goes on, they are an ever larger share
+// of what is left.
+const (
+	// gleanings is how many frames a miss keeps. More would push each other out before they are read.
+	gleanings = 2
+	// gleanAfter is how many frames of a GOP a reader must have taken before it is expected to take all.
+	gleanAfter = 8
+	// gleanDepth is the distance from a keyframe below which a frame is too cheap to be worth keeping.
+	gleanDepth = 32
+)
+
+// An epoch is the frames of a sequence that have been read, by index, since one of them had to be made again.
+type epoch struct{ bits big.Int }
+
+func (e *epoch) has(index int) bool { return e.bits.Bit(index) == 1 }
+func (e *epoch) add(index int)      { e.bits.SetBit(&e.bits, index, 1) }
+
+func (e *epoch) count(begin, end int) (read int) {
+	for i := begin; i < end; i++ {
+		read += int(e.bits.Bit(i))
+	}
+	return read
+}
+
+// shuffled reports whether a miss, in the GOP of the indexes from begin to end, looks like part of a
+// shuffled pass over all of them.
+func (e *epoch) shuffled(index, begin, end int) bool {
+	return e.count(index+1, end) > 0 && e.count(begin, end) >= gleanAfter
+}
+
+// glean wants a few unread frames on the way to a missed one, none of them before the lowest.
+func (s *scheduler) glean(t track, f recipe.Frame, read *epoch, lowest int) {
+	frames := f.Sequence.Frames
+	for i, kept := f.Index-1, 0; i >= 0 && frames.At(i) >= lowest && kept < gleanings; i-- {
+		if !read.has(i) && s.guess(t, f.Sequence, frames.At(i), 0) {
+			s.count.gleaned.Add(1)
+			kept++
+		}
+	}
+}
