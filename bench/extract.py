@@ -40,6 +40,7 @@ def copy(run: Run) -> Iterator[Result]:
     folder = run.fixtures.videos(1, run.frames)
     samples: dict[str, list[Pixels]] = {}
     sizes: dict[str, str] = {}
+    mounting: list[float] = []
 
     def finish(side: str, seconds: float, pictures: Path) -> float:
         files = sorted(pictures.iterdir())
@@ -51,6 +52,7 @@ def copy(run: Run) -> Iterator[Result]:
     def by_cp() -> float:
         start = time.perf_counter()
         with run.scratch() as out, run.mount(folder) as mount:
+            mounting.append(time.perf_counter() - start)
             subprocess.run(["cp", "-r", mount.root / "frames", out], check=True)
             return finish("cp", time.perf_counter() - start, frames_folder(out, 0))
 
@@ -70,6 +72,8 @@ def copy(run: Run) -> Iterator[Result]:
         require_in_step(samples[side][0], *samples["ffmpeg"][:2])
         result = speedup(side, title, "`ffmpeg -q:v 2`", 1.5, "frame", ours, theirs)
         result.detail += f"; files of {sizes[side]} against {sizes['ffmpeg']} kB"
+        if side == "cp":
+            result.detail += f"; mounting is {100 * sum(mounting) / sum(copied) / run.frames:.0f}% of ours"
         yield result
 
 
