@@ -16,8 +16,8 @@ const (
 	breakEven = missDivisor * fillFactor
 	// allowance is the work that may be spent on filling before any of it has paid.
 	allowance = 4000
-	// memory is the number of misses for which an event is remembered.
-	memory = 64
+	// lately is the number of misses for which an event is remembered.
+	lately = 64
 )
 
 // A filler decides when a GOP that is missed again is made whole. That pays for a shuffled reader whose
@@ -28,14 +28,15 @@ type filler struct {
 	missed   *cache.LRU[key, *misses]
 	overflow int   // counts down from the last time that a GOP fell out of missed
 	recall   int   // counts down from the last miss in a GOP that was still in missed
+	vacant   int64 // what the caches would have free if they held only the frames that were missed
 	credit   int64 // work saved by filling, less work spent on it, plus the allowance
 }
 
 type misses struct{ repeats, last int }
 
 func newFiller(capacity int64) *filler {
-	f := &filler{credit: allowance}
-	f.missed = cache.NewLRU(capacity, func(key, *misses) { f.overflow = memory })
+	f := &filler{vacant: capacity, credit: allowance}
+	f.missed = cache.NewLRU(capacity, func(key, *misses) { f.overflow = lately })
 	return f
 }
 
@@ -45,16 +46,18 @@ func (f *filler) earn(work int64) { f.credit = min(f.credit+work, 4*allowance) }
 // through the GOP.
 func (f *filler) miss(gop key, frame int, bytes int64, continues bool) bool {
 	f.overflow, f.recall = max(f.overflow-1, 0), max(f.recall-1, 0)
-	m, known := f.missed.Get(gop)
+	m, known := f.missed.Remove(gop) // to be added at its size, which at first is only a guess
 	if !known {
-		const least = 64 << 10 // bounds the number of entries
-		f.missed.Add(gop, &misses{last: frame}, max(bytes, least))
+		m = &misses{last: frame}
+	}
+	const least = 64 << 10 // bounds the number of entries
+	if f.missed.Add(gop, m, max(bytes, least)); !known {
 		return false
 	}
 	if frame < m.last || !continues {
 		m.repeats++
 	}
-	m.last, f.recall = frame, memory
+	m.last, f.recall = frame, lately
 	if m.repeats >= breakEven || m.repeats > 0 && f.overflow == 0 && f.credit > 0 {
 		m.repeats = 0
 		return true
@@ -62,12 +65,13 @@ func (f *filler) miss(gop key, frame int, bytes int64, continues bool) bool {
 	return false
 }
 
-// withinReach reports whether readers range over more than the caches hold, but not over very much more.
-func (f *filler) withinReach() bool { return f.overflow > 0 && f.recall > 0 }
+// withinReach reports whether readers have taken more than the caches hold, but do not range over very much more.
+func (f *filler) withinReach() bool { return f.vacant < 0 && f.overflow > 0 && f.recall > 0 }
 
 // fill wants the rest of a missed frame's GOP, or as much around the frame as there is room for, if that pays.
 // The GOP has the indexes from begin to end.
 func (s *scheduler) fill(t track, f recipe.Frame, h *habits, begin, end int, continues bool) (pays bool) {
+	s.filler.vacant -= h.frameBytes
 	frames := f.Sequence.Frames
 	length := frames.At(end-1) - frames.At(begin) + 1
 	if end-begin <= 2 || !s.filler.miss(key{f.Sequence.Group(), t.start(f.Number())}, f.Number(), int64(end-begin)*h.frameBytes, continues) {
@@ -76,7 +80,7 @@ func (s *scheduler) fill(t track, f recipe.Frame, h *habits, begin, end int, con
 	room := int(s.capacity / 2 / h.frameBytes)
 	begin = max(begin, min(f.Index-room/2, end-room))
 	for i := begin; i < min(end, begin+room); i++ {
-		if s.guess(t, f.Sequence, frames.At(i), int64(length/missDivisor)) {
+		if !h.read.has(i) && s.guess(t, f.Sequence, frames.At(i), int64(length/missDivisor)) {
 			s.filler.earn(-fillFactor)
 			s.count.filled.Add(1)
 		}

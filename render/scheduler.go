@@ -20,7 +20,7 @@ type scheduler struct {
 	store    *store
 	count    *counters
 	threads  int
-	capacity int64 // of both caches
+	capacity int64 // of the caches
 
 	mu      sync.Mutex
 	lanes   map[key]*lane
@@ -47,7 +47,6 @@ type want struct {
 	frame   int   // in its track
 	since   int64 // when a reader began to wait for it; 0 if none has
 	saving  int64 // see rendered
-	once    bool  // its reader is not expected to ask again while a cache could hold it
 	done    chan struct{}
 	data    []byte
 	failure error
@@ -55,9 +54,10 @@ type want struct {
 
 func newScheduler(ctx context.Context, e *engine, s *store, o Options, count *counters) *scheduler {
 	const sequences = 4096
+	capacity := max(o.CacheMem, o.CacheDisk) // a file goes into both
 	return &scheduler{
-		ctx: ctx, engine: e, store: s, count: count, threads: o.Threads, capacity: o.CacheMem + o.CacheDisk,
-		lanes: map[key]*lane{}, readers: cache.NewLRU[string, *habits](sequences, nil), filler: newFiller(o.CacheMem + o.CacheDisk),
+		ctx: ctx, engine: e, store: s, count: count, threads: o.Threads, capacity: capacity,
+		lanes: map[key]*lane{}, readers: cache.NewLRU[string, *habits](sequences, nil), filler: newFiller(capacity),
 	}
 }
 
@@ -114,19 +114,16 @@ func (s *scheduler) demand(t track, f recipe.Frame, h *habits) *want {
 	s.filler.earn(w.saving)
 	w.saving = 0
 	l.rerank()
-	if fresh && h.read.has(f.Index) {
-		h.read = epoch{}
+	if !fresh || t.table == nil {
+		return w
 	}
-	if fresh && t.table != nil {
-		begin, end := around(f.Sequence, f.Index, t.start)
-		place, continues := s.engine.decoders.placeBefore(t.table, t.first()+f.Number())
-		if s.fill(t, f, h, begin, end, busy || continues) {
-			return w
-		}
-		// A busy lane may pass the gleanings before it gets them, and would have to seek again.
-		if w.once = s.filler.withinReach() && h.read.shuffled(f.Index, begin, end); w.once && !busy {
-			s.glean(t, f, &h.read, max(place-t.first(), f.Sequence.Frames.At(begin)+gleanDepth))
-		}
+	h.read.miss(f)
+	begin, end := around(f.Sequence, f.Index, t.start)
+	place, continues := s.engine.decoders.placeBefore(t.table, t.first()+f.Number())
+	filled := s.fill(t, f, h, begin, end, busy || continues)
+	// A busy lane may be past the gleanings, and would have to seek again.
+	if !filled && !busy && s.filler.withinReach() && h.read.shuffled(f.Index, begin, end) {
+		s.glean(t, f, &h.read, begin, place)
 	}
 	return w
 }
@@ -206,7 +203,7 @@ func (s *scheduler) run(l *lane) {
 	for {
 		s.mu.Lock()
 		w, then := l.choose()
-		keep := keepOf(t, l.sequence, w)
+		awaited := w.since != 0
 		s.mu.Unlock()
 
 		if w.failure = stopped; stopped == nil {
@@ -214,7 +211,7 @@ func (s *scheduler) run(l *lane) {
 		}
 		file := &rendered{data: w.data}
 		if w.failure == nil {
-			s.store.put(key{l.key.group, w.frame}, file, keep)
+			s.store.put(key{l.key.group, w.frame}, file, keepOf(t, l.sequence, awaited))
 		}
 
 		s.mu.Lock()
@@ -249,14 +246,12 @@ func (s *scheduler) run(l *lane) {
 
 // keepOf says where a frame's file is worth keeping. Storing an array costs about as much as decoding one
 // picture, which is all that it takes to make again if every frame is a keyframe.
-func keepOf(t track, sequence *recipe.Sequence, w *want) keep {
+func keepOf(t track, sequence *recipe.Sequence, awaited bool) keep {
 	allIntra := t.table != nil && t.Frames > 1 && len(t.table.Starts) == len(t.table.Packets)
 	switch {
-	case w.once:
-		return sizeOnly
 	case sequence.Image.Format != recipe.NPY || !allIntra:
 		return onDisk
-	case w.since != 0:
+	case awaited:
 		return nowhere
 	}
 	return inMemory

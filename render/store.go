@@ -61,7 +61,6 @@ type keep int
 
 const (
 	nowhere keep = iota
-	sizeOnly
 	inMemory
 	onDisk // and in memory
 )
@@ -73,10 +72,7 @@ func (s *store) put(k key, file *rendered, where keep) {
 	if cost := int64(cap(file.data) + overhead); where >= inMemory && cost <= s.budget {
 		s.memory.Add(k, file, cost)
 	}
-	switch where {
-	case sizeOnly:
-		s.disk.PutSize(k.group, k.index, int64(len(file.data)), cache.Sum(file.data))
-	case onDisk:
+	if where == onDisk {
 		s.disk.Put(k.group, k.index, file.data)
 	}
 }
