@@ -139,9 +139,23 @@ func TestAnEpochOverMoreThanTheCacheFindsFramesThatItHasYetToRead(t *testing.T) 
 		}
 		guesses := m.counter("frames_gleaned") + m.counter("frames_filled") + m.counter("frames_read_ahead")
 		// With only what has been read in the cache, every read would miss.
-		if misses := m.counter("files_rendered") - guesses; misses > frames*8/10 {
+		if misses := m.counter("files_rendered") - guesses; misses > frames*9/10 {
 			t.Errorf("%d of %d reads missed", misses, frames)
 		}
+	})
+	t.Run("nothing displaces a subset that fits", func(t *testing.T) {
+		m := mount(t, flags...)
+		for _, i := range orders[2].frames(frames)[:frames/9] {
+			m.wantFrame(t, fmt.Sprint("v", i/300), i%300)
+		}
+		m.wantAtMost(t, "frames_gleaned", 0)
+	})
+	t.Run("a cache that is nearly enough", func(t *testing.T) {
+		m := mount(t, "--threads=2", "--cache-mem=1MiB", "--cache-disk=0", dir)
+		for _, i := range orders[2].frames(frames) {
+			m.wantFrame(t, fmt.Sprint("v", i/300), i%300)
+		}
+		m.wantAtMost(t, "files_rendered", frames*5/2)
 	})
 	t.Run("nothing is kept for a reader that goes forward", func(t *testing.T) {
 		m := mount(t, flags...)

@@ -21,9 +21,6 @@ func TestSoak(t *testing.T) {
 	const (
 		samples = 60
 		warmUp  = 5000 // operations, after which decoders, heaps and inodes have reached their working size
-		// What is kept of old versions, such as tables of contents, has budgets that no flag makes tiny.
-		// So few versions stay within the noise, and a decoder or descriptor lost with each would not.
-		mostVersions = 900
 	)
 	if *soakTime == 0 {
 		t.Skip("`make soak` runs it")
@@ -38,7 +35,13 @@ func TestSoak(t *testing.T) {
 	fmt.Println("   time      reads  stale  wrong  processes  memory (MiB)  of it daemon  descriptors")
 	for start := time.Now(); len(memory) < samples && !t.Failed(); {
 		for due := start.Add(*soakTime * time.Duration(len(memory)+1) / samples); time.Now().Before(due); {
-			time.Sleep(min(time.Until(due), max(*soakTime/mostVersions, time.Second)))
+			// What is kept of old versions, such as tables of contents, has budgets that no flag makes tiny.
+			// The first quarter, which is not judged, changes videos fast enough to fill them.
+			pause := time.Second
+			if len(memory) < samples/4 {
+				pause /= 50
+			}
+			time.Sleep(min(time.Until(due), pause))
 			if err := os.Chtimes(pick(random, w.videos...).path, time.Time{}, time.Now()); err != nil {
 				t.Fatal(err)
 			}
