@@ -38,7 +38,7 @@ func (c *census) account(promised []Frame) {
 	}
 	harmful := make([]bool, len(c.Packets))
 	for i := range harmful {
-		harmful[i] = c.failed[i] && !c.facts[i].Disposable
+		harmful[i] = c.failed[i] && (!c.facts[i].Disposable || c.facts[i].Needed > 0)
 	}
 	var missing []int64
 	if promised == nil {

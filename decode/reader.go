@@ -202,11 +202,13 @@ func (r *Reader) step(wanted func(frame int) bool) error {
 		}
 	}
 	// Skipping only what the table has out of order leaves it every chance to prove itself wrong.
-	if facts.Disposable && packet > r.run.start && (orphan || frame < r.highest && !wanted(frame)) {
+	placed := frame < r.highest || !bitstream.Reorders(t.Params.Codec)
+	if facts.Disposable && packet > r.run.start && (orphan || placed && !wanted(frame)) {
 		r.skipped[frame] = true
-		return nil
-	}
-	if frame >= 0 && !orphan {
+		if data = data[:facts.Needed]; len(data) == 0 {
+			return nil
+		}
+	} else if frame >= 0 && !orphan {
 		r.awaited, r.highest = append(r.awaited, packet), max(r.highest, frame)
 	}
 	outputs, failure := r.run.feed(packet, data, facts.Setup != nil)

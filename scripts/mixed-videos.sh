@@ -50,6 +50,11 @@ enc "${x265[@]}" "$quiet:$gop:temporal-layers=1" temporal-layers.mp4
 enc "${x265[@]}" "$quiet:$gop:open-gop=0:radl=2" radl.mkv
 enc -c:v libaom-av1 -cpu-used 8 -g 16 av1.mp4
 copy av1.mp4 av1.webm
+svt() { SVT_LOG=0 enc -c:v libsvtav1 -preset 10 -g 60 -svtav1-params "$@"; }
+svt lp=1 svt.mp4
+svt lp=1:film-grain=20:scm=1 svt-grain-screen.mkv
+ff -ss 0.7 -i svt.mp4 -c copy edit-list-svt.mp4
+copy svt.mp4 -bsf:v av1_metadata=td=insert:tick_rate=25:num_ticks_per_picture=1 svt-timed.mkv
 enc -c:v mpeg4 -q:v 4 -g 12 -bf 2 mpeg4-b.avi
 for format in mp4 ts mkv; do enc -c:v mpeg4 -q:v 4 -g 12 -bf 2 "mpeg4-b.$format"; done
 enc -c:v mpeg4 -q:v 4 -g 12 mpeg4.mp4

@@ -14,6 +14,7 @@ type Facts struct {
 	Pictures   int  // how many it shows; Unsure if the headers cannot tell
 	Start      bool // a new decoder may begin here, and is exact from this picture on
 	Disposable bool // no other picture depends on it
+	Needed     int  // the leading bytes that others depend on all the same; only AV1 has any
 	Backward   bool // it may be shown before a picture that is stored before it
 	Leading    bool // it says that it needs pictures from before the last start; only HEVC does
 	Broken     bool // it is malformed
@@ -45,17 +46,14 @@ func For(codec string, extradata []byte, intraOnly bool) Inspector {
 		return inspectVP8
 	case "vp9":
 		return inspectVP9
+	case "av1":
+		return new(av1).inspect
 	case "gif":
 		return func(packet []byte, _ bool) Facts {
 			return Facts{Pictures: 1, Start: bytes.HasPrefix(packet, []byte("GIF8"))}
 		}
 	}
-	// The decoders of AV1 and FFV1 refuse to begin at a packet that is wrongly marked as a keyframe.
-	if codec == "av1" {
-		return func(packet []byte, key bool) Facts {
-			return Facts{Pictures: 1, Start: key, Broken: len(packet) == 0 || packet[0] == 0}
-		}
-	}
+	// The decoder of FFV1 refuses to begin at a packet that is wrongly marked as a keyframe.
 	pictures := Unsure
 	if intraOnly || codec == "ffv1" {
 		pictures = 1

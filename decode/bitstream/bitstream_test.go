@@ -35,10 +35,11 @@ func FuzzInspect(f *testing.F) {
 	f.Add([]byte{1, 0x64, 0, 0x1f, 0xff}, []byte("\x00\x00\x00\x02\x65\x88"))
 	f.Add([]byte("\x01aaaaaaaaaaaaaaaaaaaa\x03\x01\x21\x00\x01\x00\x03\x42\x01\x03"), []byte("\x00\x00\x00\x03\x26\x01\x80"))
 	f.Add([]byte{}, []byte("\x00\x00\x01\xb3a\x00\x00\x01\x00\x00\x08\x00\x00\x01\xb6\x10\xc1\x01\x01\xc1"))
+	f.Add([]byte{}, []byte("\x0a\x0b\x00\x00\x00\x02\xaf\xff\x9b\x5f\x20\x08\x00\x32\x04\x30\x00\x00\x00"))
 	f.Fuzz(func(t *testing.T, extradata, packet []byte) {
 		for _, codec := range []string{"h264", "hevc", "mpeg2video", "mpeg4", "vp8", "vp9", "av1", "gif"} {
 			facts := For(codec, extradata, false)(packet, true)
-			if facts.Disposable && facts.Broken || facts.Pictures < Unsure || facts.Pictures > 1 {
+			if facts.Disposable && facts.Broken || facts.Pictures < Unsure || facts.Pictures > 1 || facts.Needed > len(packet) {
 				t.Errorf("%s: %+v", codec, facts)
 			}
 		}
