@@ -51,7 +51,8 @@ func (f *filler) miss(gop key, frame int, bytes int64, continues bool) bool {
 		m = &misses{last: frame}
 	}
 	const least = 64 << 10 // bounds the number of entries
-	if f.missed.Add(gop, m, max(bytes, least)); !known {
+	f.missed.Add(gop, m, max(bytes, least))
+	if !known {
 		return false
 	}
 	if frame < m.last || !continues {
@@ -71,7 +72,6 @@ func (f *filler) withinReach() bool { return f.vacant < 0 && f.overflow > 0 && f
 // fill wants the rest of a missed frame's GOP, or as much around the frame as there is room for, if that pays.
 // The GOP has the indexes from begin to end.
 func (s *scheduler) fill(t track, f recipe.Frame, h *habits, begin, end int, continues bool) (pays bool) {
-	s.filler.vacant -= h.frameBytes
 	frames := f.Sequence.Frames
 	length := frames.At(end-1) - frames.At(begin) + 1
 	if end-begin <= 2 || !s.filler.miss(key{f.Sequence.Group(), t.start(f.Number())}, f.Number(), int64(end-begin)*h.frameBytes, continues) {

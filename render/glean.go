@@ -47,7 +47,8 @@ func (e *epoch) count(begin, end int) (read int) {
 // shuffled reports whether a miss, in the GOP of the indexes from begin to end, looks like part of a
 // shuffled pass over all of them.
 func (e *epoch) shuffled(index, begin, end int) bool {
-	return !e.partial && e.count(index+1, end) > 0 && e.count(begin, end) >= gleanAfter
+	later := e.count(index+1, end)
+	return !e.partial && later > 0 && e.count(begin, index+1)+later >= gleanAfter
 }
 
 // glean wants a few unread frames on the way to a missed one, in the GOP that begins at that index. place is

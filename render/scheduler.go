@@ -118,6 +118,7 @@ func (s *scheduler) demand(t track, f recipe.Frame, h *habits) *want {
 		return w
 	}
 	h.read.miss(f)
+	s.filler.vacant -= h.frameBytes
 	begin, end := around(f.Sequence, f.Index, t.start)
 	place, continues := s.engine.decoders.placeBefore(t.table, t.first()+f.Number())
 	filled := s.fill(t, f, h, begin, end, busy || continues)
