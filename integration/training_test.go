@@ -45,6 +45,26 @@ sys.stdout.buffer.write(clip.tobytes())`, m.path("a/cam0/50-70_s4.npy"))
 	wantErrno(t, m.path("a/cam0/60-71.npy"), syscall.ENOENT)
 }
 
+func TestFlagsThatNameFiles(t *testing.T) {
+	video := numberedVideo(t, filepath.Join(t.TempDir(), "a.mp4"), 8)
+	m := mount(t, "--frame-name=img_%05d", "--start-number=1", "--clip-frames=4", "--clip-format=mp4",
+		"--shard-size=1", "--shard-name=train-%02d", video)
+	if got := frameNumber(t, m.read("flat/a/img_00008.jpg")); got != 7 {
+		t.Errorf("img_00008.jpg shows frame %d", got)
+	}
+	wantErrno(t, m.path("flat/a/img_00000.jpg"), syscall.ENOENT)
+	clips := []string{"0000000000-0000000004.mp4", "0000000004-0000000008.mp4"}
+	if got := m.list("clips/a/cam0"); !slices.Equal(got, clips) {
+		t.Errorf("the clips are %q", got)
+	}
+	if got := videoNumbers(t, m.path("clips/a/cam0", clips[1])); !slices.Equal(got, []int{4, 5, 6, 7}) {
+		t.Errorf("the second clip has frames %v", got)
+	}
+	if got := m.list("shards"); !slices.Equal(got, []string{"train-00.tar"}) {
+		t.Errorf("the shards are %q", got)
+	}
+}
+
 type bucketLine struct {
 	Row, Start            int
 	Episode, Bucket, Path string
