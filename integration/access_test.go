@@ -109,6 +109,28 @@ for n in 0, 1: numpy.save(f"{sys.argv[1]}/e/depth/left/{n}.npy", numpy.ones((32,
 	})
 }
 
+func TestLeRobotFilesHaveTheAccessOfEveryFrame(t *testing.T) {
+	t.Parallel()
+	for _, frames := range []int{3, 40} { // of the longer episodes, the catalog keeps only some files' names
+		source := t.TempDir()
+		testkit.Python(t, `
+import numpy, os, sys
+from PIL import Image
+for episode in "ab":
+    for track in "rgb", "depth": os.makedirs(f"{sys.argv[1]}/{episode}/{track}/left")
+    for n in range(int(sys.argv[2])):
+        Image.new("RGB", (32, 32)).save(f"{sys.argv[1]}/{episode}/rgb/left/{n}.png")
+        numpy.save(f"{sys.argv[1]}/{episode}/depth/left/{n}.npy", numpy.ones((32, 32), "f4"))`, source, fmt.Sprint(frames))
+		testkit.Run(t, "chmod", "-R", "a+rX", source)
+		flags := []string{"--allow-other", "--view", "lerobot", "--labels", "depth", source}
+		mount(t, flags...).wantAccess(t, map[string]bool{"data/*/*": true, "meta/*.json": true})
+		chmod(t, 0o600, source, fmt.Sprintf("b/depth/left/%d.npy", frames-1))
+		mount(t, flags...).wantAccess(t, map[string]bool{
+			"data/*/*0.parquet": true, "data/*/*1.parquet": false, "videos/*/*/*": true, "meta/*.json": false, "meta/episodes/*/*": false,
+		})
+	}
+}
+
 func TestTheRootHasTheAccessOfItsSource(t *testing.T) {
 	t.Parallel()
 	source := tinyVideos(t, "a.mp4")

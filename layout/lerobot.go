@@ -3,7 +3,6 @@ package layout
 import (
 	"context"
 	"io/fs"
-	"slices"
 	"sync"
 
 	"framefs/encode/lerobot"
@@ -102,8 +101,7 @@ func (c *catalog) root() Dir {
 func (c *catalog) meta() Dir {
 	meta := &fixedDir{}
 	file := func(r recipe.Recipe) Node {
-		describes := func(context.Context) ([]string, error) { return slices.Collect(c.Sources), nil }
-		return Node{Recipe: r, ModTime: c.modTime, Describes: describes}
+		return Node{Recipe: r, ModTime: c.modTime, Describes: c.describing(0, len(c.Episodes))}
 	}
 	small := func(name string, write func(*recipe.LeRobot) ([]byte, error)) {
 		made := sync.OnceValues(func() ([]byte, error) { return write(c.LeRobot) })
@@ -163,19 +161,19 @@ func (c *catalog) chunks(folder func(chunk int) Node) Node {
 // files returns a folder that has a file for each episode of a chunk.
 func (c *catalog) files(chunk int, ext string, file func(ctx context.Context, episode int) (recipe.Recipe, error)) Node {
 	first := chunk * lerobot.ChunkSize
-	entries := c.entries[first:min(first+lerobot.ChunkSize, len(c.entries))]
-	dir := numberedDir{names: fileNames.with(ext), numbers: dataset.All(len(entries))}
+	dir := numberedDir{names: fileNames.with(ext), numbers: dataset.All(min(lerobot.ChunkSize, len(c.entries)-first))}
 	dir.recipe = func(ctx context.Context, i int) (recipe.Recipe, error) { return file(ctx, first+i) }
 	if c.Version == recipe.LeRobotV2 {
 		dir.names, dir.offset = episodeNames.with(ext), first
 	}
-	return Node{Dir: chunkDir{dir, entries}, ModTime: c.modTime}
+	return Node{Dir: chunkDir{dir, c, first}, ModTime: c.modTime}
 }
 
 // A chunkDir is a folder of one file an episode.
 type chunkDir struct {
 	numberedDir
-	entries []catalogEntry
+	catalog *catalog
+	first   int // of its episodes
 }
 
 func (d chunkDir) Lookup(ctx context.Context, name string) (Node, error) {
@@ -184,8 +182,12 @@ func (d chunkDir) Lookup(ctx context.Context, name string) (Node, error) {
 		return Node{}, err
 	}
 	n, _ := d.names.number(name)
-	e := d.entries[n-d.offset]
+	i := d.first + n - d.offset
+	e := d.catalog.entries[i]
 	node.Source, node.ModTime, node.Faults = e.source, e.modTime, knownFaults(e.losses)
+	if _, isData := node.Recipe.(recipe.LeRobotData); isData {
+		node.Describes = d.catalog.describing(i, i+1)
+	}
 	return node, nil
 }
 

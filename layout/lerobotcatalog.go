@@ -31,6 +31,7 @@ type catalogEntry struct {
 	path, source string
 	modTime      time.Time
 	losses       []error
+	moreSources  bool // than its recipe names
 }
 
 // readCatalog loads every episode, and checks that they make one dataset.
@@ -67,6 +68,22 @@ func (d *leRobotDir) readCatalog(ctx context.Context) (*catalog, error) {
 	}
 	c.ID = dataset.ID(c.LeRobot)
 	return c, nil
+}
+
+// describing returns the Node.Describes of a file that is made from the episodes first to end-1.
+func (c *catalog) describing(first, end int) func(context.Context) ([]string, error) {
+	return func(ctx context.Context) (sources []string, _ error) {
+		for i := first; i < end; i++ {
+			if sources = append(sources, c.Episodes[i].Sources...); c.entries[i].moreSources {
+				tracks, err := c.Episodes[i].Tracks(ctx)
+				if err != nil {
+					return nil, err
+				}
+				sources = append(sources, slices.Compact(slices.Collect(tracks.Sources))...)
+			}
+		}
+		return sources, nil
+	}
 }
 
 // readOutlines returns at least one outline, in the order of the dataset.
@@ -182,8 +199,10 @@ func (d *leRobotDir) commonRate(outlines []*outline) (int, error) {
 		slowest = min(slowest, o.rate)
 	}
 	remedy := fmt.Sprintf("use --fps %d", max(int(slowest*(1+sampling.Drift)), 1))
-	if flag := d.thinningFlag(); d.Stride > 1 || d.MaxFrames != 0 {
-		remedy = fmt.Sprintf("use --fps N or --range in place of %s", strings.Replace(flag, "--fps", "--stride and --max-frames", 1))
+	if d.MaxFrames != 0 {
+		remedy = "use --fps N or --range in place of --max-frames"
+	} else if d.Stride > 1 {
+		remedy = "use --fps N in place of --stride"
 	}
 	for _, o := range outlines {
 		switch {

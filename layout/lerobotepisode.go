@@ -104,7 +104,7 @@ func (d *leRobotDir) outline(ctx context.Context, at string, e *sampledEpisode) 
 		return nil, dataset.BadDataf("%s has no frame that all its pictures and lowdim share", episode.Source)
 	}
 	o := &outline{
-		catalogEntry: catalogEntry{at, episode.Source, episode.ModTime, episode.Losses()},
+		catalogEntry: catalogEntry{path: at, source: episode.Source, modTime: episode.ModTime, losses: episode.Losses()},
 		id:           tracks.ID(), frames: frames, robotType: episode.RobotType,
 	}
 	d.outlineRate(o, e)
@@ -117,33 +117,26 @@ func (d *leRobotDir) outline(ctx context.Context, at string, e *sampledEpisode) 
 	if o.tasks, err = d.readTasks(ctx, o, e, tracks); err != nil {
 		return nil, err
 	}
-	o.sources = sourcesOf(e, tracks)
+	o.sources, o.moreSources = sourcesOf(episode, tracks)
 	d.warnOfEpisode(ctx, e)
 	return o, nil
 }
 
-// sourcesOf returns the episode's source, and then its caption's and the first of each track, each once.
-func sourcesOf(e *sampledEpisode, tracks recipe.Tracks) []string {
-	sources := []string{e.episode.Source}
-	addFirst := func(source string) bool {
-		if !slices.Contains(sources, source) {
-			sources = append(sources, source)
+// keptSources is how many files of an episode its outline names. One with a file a frame has more.
+const keptSources = 32
+
+// sourcesOf returns the files that an episode is made from, each once, or the first of them if there are more.
+func sourcesOf(episode *dataset.Episode, tracks recipe.Tracks) (sources []string, more bool) {
+	sources = slices.AppendSeq([]string{episode.Source}, caption(episode).Sources)
+	for source := range tracks.Sources {
+		if slices.Contains(sources, source) {
+			continue
+		} else if len(sources) == keptSources {
+			return sources, true
 		}
-		return false
+		sources = append(sources, source)
 	}
-	caption(e.episode).Sources(addFirst)
-	for _, camera := range e.cameras {
-		if s, ok := tracks.Pictures[camera.name]; ok {
-			s.Sources(addFirst)
-		}
-		if s, ok := tracks.Depth[camera.name]; ok {
-			s.Sources(addFirst)
-		}
-		if s, ok := tracks.Lowdim[camera.name]; ok {
-			s.Sources(addFirst)
-		}
-	}
-	return sources
+	return sources, false
 }
 
 // outlineRate finds the whole rate at which no frame is shown at the time of another, but for a drift.

@@ -63,7 +63,7 @@ type LeRobotEpisode struct {
 
 	ID      string                                // of its tracks
 	Tracks  func(context.Context) (Tracks, error) `json:"-"`
-	Sources []string                              `json:"-"`
+	Sources []string                              `json:"-"` // only the first few, if it has a file a frame
 }
 
 // A TaskRun is consecutive rows that have one task.
@@ -89,6 +89,20 @@ func (t Tracks) ID() string {
 		ids["lowdim/"+camera] = []any{s.id(), s.Frames}
 	}
 	return dataset.ID(ids)
+}
+
+// Sources yields the file of each frame of each track, in no fixed order.
+func (t Tracks) Sources(yield func(string) bool) {
+	each := untilStopped(yield)
+	for _, s := range t.Pictures {
+		s.Sources(each)
+	}
+	for _, s := range t.Depth {
+		s.Sources(each)
+	}
+	for _, s := range t.Lowdim {
+		s.Sources(each)
+	}
 }
 
 // Frames is the number of rows in the dataset.

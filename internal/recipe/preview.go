@@ -39,11 +39,7 @@ func (s Sheet) Key() string {
 }
 
 func (s Sheet) Sources(yield func(string) bool) {
-	more := true
-	each := func(source string) bool {
-		more = more && yield(source)
-		return more
-	}
+	each := untilStopped(yield)
 	s.Caption.Sources(each)
 	for _, row := range s.Rows {
 		if p := row.Pictures; p != nil {

@@ -43,6 +43,15 @@ func (f LowdimFrame) Sources(yield func(string) bool) {
 	trackSources(f.Lowdim.Source, only(f.Frames.At(f.Index)), yield)
 }
 
+// untilStopped lets several sequences share one yield, which must not be called once it has returned false.
+func untilStopped(yield func(string) bool) func(string) bool {
+	more := true
+	return func(source string) bool {
+		more = more && yield(source)
+		return more
+	}
+}
+
 func only(frame int) dataset.Selection { return dataset.Span(frame, frame+1, 1) }
 
 func picturesSources(p *dataset.Pictures, frames dataset.Selection, yield func(string) bool) {
