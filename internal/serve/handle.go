@@ -89,8 +89,7 @@ func (s *Server) route(w *response, r *request) (err error) {
 	}
 	switch {
 	case s.opts.Page != nil && r.wantsPage():
-		s.servePage(w.ResponseWriter, r)
-		return nil
+		return s.servePage(w, r)
 	case r.path != "" && r.names[0] == liveFolder:
 		return s.serveLive(w, r)
 	}
@@ -109,11 +108,16 @@ func (r *request) wantsPage() bool {
 	return r.path == "" && strings.Contains(r.Header.Get("Accept"), "text/html") || strings.HasPrefix(r.path+"/", pageFolder)
 }
 
-func (s *Server) servePage(w http.ResponseWriter, r *request) {
+func (s *Server) servePage(w *response, r *request) error {
 	if r.path == "" && !r.endsInSlash() { // the page's relative links would lose the token
 		http.Redirect(w, r.Request, "/"+s.token+"/", http.StatusFound)
-		return
+		return nil
 	}
+	leave, err := s.transfers.admit(r.Context(), w)
+	if err != nil {
+		return err
+	}
+	defer leave()
 	stripped := r.Clone(r.Context())
 	stripped.URL.Path, stripped.URL.RawPath = "/"+r.path, ""
 	if r.path != "" && r.endsInSlash() {
@@ -121,6 +125,7 @@ func (s *Server) servePage(w http.ResponseWriter, r *request) {
 	}
 	w.Header().Del(policyHeader)
 	s.opts.Page.ServeHTTP(w, stripped)
+	return nil
 }
 
 func (s *Server) serveLive(w *response, r *request) error {

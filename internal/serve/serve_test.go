@@ -129,6 +129,18 @@ func TestAStalledClientIsCutOffOnlyForOneThatWaits(t *testing.T) {
 	}
 }
 
+func TestAStalledReaderOfThePageIsCutOffToo(t *testing.T) {
+	s := start(t, fakeDir{"small": textFile("hello")}, func(s *Server) {
+		s.transfers = newTransfers(1, 20*time.Millisecond)
+		s.opts.Page = http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(make([]byte, huge)) })
+	})
+	stalled := s.send(http.MethodGet, "/.framefs/page/lowdim")
+	s.want(200, "hello", "/small")
+	if _, err := io.Copy(io.Discard, stalled.Body); !errors.Is(err, syscall.ECONNRESET) {
+		t.Errorf("got %v, want a reset", err)
+	}
+}
+
 func TestListings(t *testing.T) {
 	s := start(t, fakeDir{".framefs": textFile(""), "a": textFile(""), "b": {Dir: fakeDir{}}, "caf\xe9": textFile("latin")})
 	s.want(200, `{"entries":[{"name":"a","dir":false}],"total":3}`, "?limit=1")
