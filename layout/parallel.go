@@ -48,6 +48,7 @@ func (t *tree) forEach(ctx context.Context, n int, work func(ctx context.Context
 	batch := 1 + n/4096 // a goroutine for each of a million rows would cost more than their work
 	for first := 0; first < n && running.Err() == nil; first += batch {
 		group.Go(func() (err error) {
+			defer dataset.CatchPanic(&err)
 			for i := first; i < min(first+batch, n) && err == nil; i++ {
 				err = cmp.Or(work(running, i), running.Err())
 			}

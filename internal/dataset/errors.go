@@ -45,6 +45,14 @@ func Existing(err error) error {
 	return errors.New(err.Error())
 }
 
+// CatchPanic, when deferred, turns a panic into an error. A goroutine that reads a source needs it, so that one
+// malformed file cannot end the daemon.
+func CatchPanic(err *error) {
+	if cause := recover(); cause != nil {
+		*err = fmt.Errorf("internal error: %v; please report it", cause)
+	}
+}
+
 // ErrCaution marks a fault that the user should hear of, though every file can be made in spite of it.
 var ErrCaution = errors.New("a fault that loses nothing")
 

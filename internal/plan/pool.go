@@ -3,9 +3,10 @@ package plan
 import (
 	"cmp"
 	"context"
-	"fmt"
 
 	"golang.org/x/sync/errgroup"
+
+	"framefs/internal/dataset"
 )
 
 // A pool runs tasks on a bounded number of goroutines, until one fails.
@@ -33,13 +34,8 @@ func (p *pool) share(t task) error {
 	return p.run(t)
 }
 
-// run keeps a panic, which a malformed source may cause, from ending the daemon.
 func (p *pool) run(t task) (err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("internal error: %v; please report it", cause)
-		}
-	}()
+	defer dataset.CatchPanic(&err)
 	if err := p.running.Err(); err != nil {
 		return err
 	}

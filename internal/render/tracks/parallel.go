@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"sync"
+
+	"framefs/internal/dataset"
 )
 
 // maxFrames bounds what is kept for each frame of a stack. A zarr of a few bytes can claim any number.
@@ -41,6 +43,7 @@ func inOrder[T any](ctx context.Context, n int, cores Cores, produce func(contex
 			group.Go(func() {
 				for i := thread; i < count; i += threads {
 					errs[i] = cores.do(ctx, func(ctx context.Context) (err error) {
+						defer dataset.CatchPanic(&err)
 						values[i], err = produce(ctx, first+i)
 						return err
 					})
