@@ -4,7 +4,10 @@ import (
 	"bytes"
 	"image"
 	"image/color"
+	"maps"
+	"path/filepath"
 	"slices"
+	"strings"
 	"syscall"
 	"testing"
 
@@ -116,5 +119,15 @@ for camera in range(60): save(f"many/rgb/c{camera}/0.png", pictures(1, W, H)[0])
 		if size := decodePicture(t, m.read("preview/"+name+".jpg")).Bounds().Size(); size.X > 1400 || size.Y > 4800 || size.Y < 200 {
 			t.Errorf("the sheet of %s is %v", name, size)
 		}
+	}
+}
+
+func TestASheetThatNoFileCouldHoldIsNotListed(t *testing.T) {
+	t.Parallel()
+	longest := strings.Repeat("x", 251)
+	out := filepath.Join(t.TempDir(), "out")
+	framefs(t, "export", "--view", "preview", tinyVideos(t, longest+"/rgb/cam0.mp4", longest+"y/rgb/cam0.mp4"), out)
+	if got := slices.Collect(maps.Keys(readTree(t, out))); !slices.Equal(got, []string{longest + ".jpg"}) {
+		t.Errorf("exported %q", got)
 	}
 }

@@ -14,6 +14,9 @@ import (
 // SheetExt makes the name of a contact sheet of its episode's.
 const SheetExt = ".jpg"
 
+// maxName is the bytes that a file's name may have.
+const maxName = 255
+
 // A previewDir is a folder of the source in preview/. It lists a contact sheet for each episode. The episode's own
 // name opens too, as a folder of its labels in colour.
 type previewDir struct{ *mirrorDir }
@@ -36,7 +39,7 @@ func (d previewDir) List(ctx context.Context) (dataset.Listing, error) {
 				return err
 			}
 			isEpisode[i] = entry.Episode != nil
-			isShown[i] = !isEpisode[i] || !d.hasFolder(ctx, item.Name+SheetExt)
+			isShown[i] = !isEpisode[i] || len(item.Name+SheetExt) <= maxName && !d.hasFolder(ctx, item.Name+SheetExt)
 		}
 		return nil
 	})
