@@ -243,11 +243,16 @@ func (m *mounted) list(name string) []string {
 // counter returns a number of stats.json, which must be there.
 func (m *mounted) counter(name string) int64 {
 	m.t.Helper()
+	return counterIn(m.t, m.read(".framefs/stats.json"), name)
+}
+
+func counterIn(t testing.TB, text []byte, name string) int64 {
+	t.Helper()
 	var counters map[string]int64
-	m.readJSON(".framefs/stats.json", &counters)
+	err := json.Unmarshal(text, &counters)
 	n, ok := counters[name]
-	if !ok {
-		m.t.Fatalf("stats.json has no %q: %v", name, counters)
+	if err != nil || !ok {
+		t.Fatalf("stats.json has no %q: %v: %s", name, err, text)
 	}
 	return n
 }

@@ -134,13 +134,7 @@ func (s *served) files(folder string) (paths []string) {
 
 func (s *served) counter(name string) int64 {
 	s.t.Helper()
-	var counters map[string]int64
-	s.readJSON(".framefs/stats.json", &counters)
-	n, ok := counters[name]
-	if !ok {
-		s.t.Fatalf("stats.json has no %q: %v", name, counters)
-	}
-	return n
+	return counterIn(s.t, s.read(".framefs/stats.json"), name)
 }
 
 func (s *served) wantBetween(counter string, least, most int64) {

@@ -38,14 +38,6 @@ func (p *openFile) release() {
 
 func (p *openFile) large() bool { return p.Size() > largeFile }
 
-// resident is the memory that the file holds.
-func (p *openFile) resident() int64 {
-	if file, ok := p.Content.(interface{ Resident() int64 }); ok {
-		return file.Resident()
-	}
-	return 0
-}
-
 // openFiles keeps files open from one request to the next. The kernel tells of no open or close, and
 // without this a file that the caches do not keep would be made again for each of its reads.
 type openFiles struct {
@@ -92,9 +84,10 @@ func (s *openFiles) add(version uint64, content render.Content, source string) *
 		if old.large() != p.large() {
 			return false
 		}
-		count, bytes = count+1, bytes+old.resident()
+		resident := render.Resident(old.Content)
+		count, bytes = count+1, bytes+resident
 		inUse := old.holders.Load() > 1
-		return !inUse && (count > openOfEach || count > 2 && bytes > openBytes && old.resident() > 0)
+		return !inUse && (count > openOfEach || count > 2 && bytes > openBytes && resident > 0)
 	})
 	return p
 }

@@ -35,7 +35,7 @@ func (f *filesystem) Read(interrupt <-chan struct{}, req *fuse.ReadIn, _ []byte)
 	}
 	// A file that its lookup has just made needs no waiting, and no second thread.
 	if file := f.openFiles.get(in.version); file != nil {
-		if file.resident() > 0 {
+		if render.Resident(file.Content) > 0 {
 			result, err := f.readFrom(f.ctx, file, in, start, end)
 			return result, fuse.ToStatus(err)
 		}

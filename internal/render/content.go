@@ -18,6 +18,14 @@ type Content interface {
 	Size() int64
 }
 
+// Resident returns the memory that a file holds while it is open.
+func Resident(c Content) int64 {
+	if file, ok := c.(interface{ Resident() int64 }); ok {
+		return file.Resident()
+	}
+	return 0
+}
+
 // A Lender is Content that gives its bytes without a copy.
 type Lender interface {
 	Content

@@ -59,6 +59,7 @@ type trackReader struct{ *Renderer }
 
 func (r trackReader) Threads() int { return r.threads }
 
+// Lowdim holds one slot throughout, since the episodes of a dataset are read side by side.
 func (r trackReader) Lowdim(ctx context.Context, s recipe.LowdimSelection, each func(int, []dataset.Field) error) error {
 	return r.inSlot(ctx, func(ctx context.Context) error {
 		for i := range s.Frames.Len() {

@@ -102,7 +102,7 @@ func (f *file) open() error {
 		return fmt.Errorf("made %d bytes, and %d before; start the server again", f.content.Size(), f.size)
 	}
 	f.size, f.sized = f.content.Size(), true
-	if resident(f.content) > chunkSize {
+	if render.Resident(f.content) > chunkSize {
 		time.AfterFunc(holdTime, f.letGo)
 	}
 	return nil

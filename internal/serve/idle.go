@@ -28,7 +28,7 @@ func newIdleFiles() idleFiles {
 
 // put takes over content.
 func (i idleFiles) put(key string, content render.Content) {
-	i.files.Add(key, idleFile{content, time.Now()}, max(resident(content), idleBytes/idleCount))
+	i.files.Add(key, idleFile{content, time.Now()}, max(render.Resident(content), idleBytes/idleCount))
 }
 
 // take hands a file over to the caller, or returns nil.
@@ -47,12 +47,4 @@ func (i idleFiles) expire(age time.Duration) {
 			content.Close()
 		}
 	}
-}
-
-// resident is the memory that a file holds while it is open.
-func resident(content render.Content) int64 {
-	if file, ok := content.(interface{ Resident() int64 }); ok {
-		return file.Resident()
-	}
-	return 0
 }
