@@ -44,27 +44,27 @@ def _headlines(speeds: list[Result]) -> str:
 
 
 def _speeds(speeds: list[Result]) -> str:
-    rows = ([r.title, r.against, r.figure(), r.detail, r.commit] for r in speeds)
-    return markdown_table(["workload", "against", "speed", "times", "commit"], rows)
+    rows = ([r.title, r.against, r.figure(), r.detail] for r in speeds)
+    return markdown_table(["workload", "against", "speed", "times"], rows)
 
 
 def _bounds(bounds: list[Result]) -> str:
-    rows = ([r.title, r.figure(), r.detail, r.commit] for r in bounds)
-    return markdown_table(["measure", "result", "notes", "commit"], rows)
+    rows = ([r.title, r.figure(), r.detail] for r in bounds)
+    return markdown_table(["measure", "result", "notes"], rows)
 
 
 def _codecs(main: list[Result], everything: list[Result]) -> str:
     rows = []
     for result in main:
         others = [results.find(everything, result.name, encoding.name) for encoding in SIDES]
-        if commits := dict.fromkeys(r.commit for r in others if r):
-            rows.append([result.title, *(r.figure() if r else "" for r in others), "; ".join(commits)])
-    return markdown_table(["workload", *(encoding.title for encoding in SIDES), "commit"], rows)
+        if any(others):
+            rows.append([result.title, *(r.figure() if r else "" for r in others)])
+    return markdown_table(["workload", *(encoding.title for encoding in SIDES)], rows)
 
 
 def _targets(main: list[Result]) -> str:
-    rows = ([f"`{r.row}`", r.title, r.target(), r.figure(), r.verdict(), r.commit] for r in main if r.target())
-    return markdown_table(["row", "measure", "target", "result", "verdict", "commit"], rows)
+    rows = ([f"`{r.row}`", r.title, r.target(), r.figure(), r.verdict()] for r in main if r.target())
+    return markdown_table(["row", "measure", "target", "result", "verdict"], rows)
 
 
 def _settings(shown: list[Result]) -> str:

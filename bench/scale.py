@@ -13,9 +13,7 @@ def tables(results: list[Result]) -> dict[str, str]:
     """Returns the page's parts, from the results whose names start with PREFIX."""
     cost = {r.name.removeprefix(PREFIX): r.median for r in results}
     return {
-        "measured": markdown_table(
-            ["unit cost", "measured", "commit"], ([r.title, r.figure(), r.commit] for r in results)
-        ),
+        "measured": markdown_table(["unit cost", "measured"], ([r.title, r.figure()] for r in results)),
         "index": _index(cost),
         "reading": _reading(cost),
     }
