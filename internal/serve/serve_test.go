@@ -141,6 +141,21 @@ func TestAStalledReaderOfThePageIsCutOffToo(t *testing.T) {
 	}
 }
 
+func TestAStalledReaderLosesItsTurnToOneThatWaits(t *testing.T) {
+	s := start(t, fakeDir{}, func(s *Server) {
+		s.opts.Page = newTransfers(1, 20*time.Millisecond).limit(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if _, _ = io.WriteString(w, "hello"); strings.HasSuffix(r.URL.Path, "long") {
+				_, _ = w.Write(make([]byte, huge))
+			}
+		}))
+	})
+	stalled := s.send(http.MethodGet, "/.framefs/page/long")
+	s.want(200, "hello", "/.framefs/page/short")
+	if _, err := io.Copy(io.Discard, stalled.Body); !errors.Is(err, syscall.ECONNRESET) {
+		t.Errorf("got %v, want a reset", err)
+	}
+}
+
 func TestListings(t *testing.T) {
 	s := start(t, fakeDir{".framefs": textFile(""), "a": textFile(""), "b": {Dir: fakeDir{}}, "caf\xe9": textFile("latin")})
 	s.want(200, `{"entries":[{"name":"a","dir":false}],"total":3}`, "?limit=1")

@@ -13,11 +13,10 @@ import (
 	"net/http"
 	"net/url"
 
-	"golang.org/x/sync/semaphore"
-
 	"framefs/internal/dataset"
 	"framefs/internal/recipe"
 	"framefs/internal/render"
+	"framefs/internal/serve"
 	"framefs/layout"
 )
 
@@ -70,7 +69,7 @@ func New(o Options) http.Handler {
 	mux.Handle("GET "+prefix+"assets/{name}", http.StripPrefix(prefix, http.FileServerFS(files)))
 	mux.Handle("GET "+prefix+"episodes", answer(p.search))
 	mux.Handle("GET "+prefix+"episode", answer(p.episode))
-	mux.Handle("GET "+prefix+"lowdim", inTurn(o.Threads, answer(p.lowdim)))
+	mux.Handle("GET "+prefix+"lowdim", serve.InTurn(o.Threads, answer(p.lowdim)))
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Security-Policy", contentPolicy)
 		w.Header().Set("Referrer-Policy", "no-referrer") // the URL holds the token
@@ -91,17 +90,6 @@ func answer[T any](query func(context.Context, url.Values) (T, error)) http.Hand
 		default:
 			w.Header().Set("Content-Type", "application/json")
 			_ = json.NewEncoder(w).Encode(result) // it fails only if the client has gone
-		}
-	}
-}
-
-// inTurn lets a handler answer n requests at a time, and has the others wait.
-func inTurn(n int, handler http.Handler) http.HandlerFunc {
-	turns := semaphore.NewWeighted(int64(n))
-	return func(w http.ResponseWriter, r *http.Request) {
-		if turns.Acquire(r.Context(), 1) == nil { // else the client has gone
-			defer turns.Release(1)
-			handler.ServeHTTP(w, r)
 		}
 	}
 }
