@@ -125,6 +125,7 @@ func (p *parser) assemble(d *Dataset, chunks []Chunk, data []byte, first, n int)
 		own := p.parser(p.r)
 		shares = append(shares, own)
 		work.Go(func() {
+			defer dataset.CatchPanic(&own.err)
 			own.readChunks(share, func(chunk Chunk, stored []byte) {
 				if elements := own.unfiltered(d, chunk, stored); own.err == nil {
 					d.place(data, first, n, chunk, elements)

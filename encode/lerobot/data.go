@@ -78,6 +78,7 @@ func inOrder[T any](ctx context.Context, n, threads int, produce func(context.Co
 		var others errgroup.Group
 		for i := 1; i < len(batch); i++ {
 			others.Go(func() (err error) {
+				defer dataset.CatchPanic(&err)
 				batch[i], err = produce(ctx, first+i)
 				return err
 			})

@@ -8,6 +8,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"framefs/encode"
+	"framefs/internal/dataset"
 	"framefs/internal/engine"
 	"framefs/internal/picture"
 	"framefs/internal/recipe"
@@ -59,7 +60,8 @@ func (r *Renderer) writeMovie(ctx context.Context, w io.WriterAt, x recipe.Movie
 	group.SetLimit(r.threads + 1) // so few batches wait in memory for their turn
 	previous := make(chan struct{})
 	soundDone := previous // the file's header describes the sound, so the first batch waits for it
-	group.Go(func() error {
+	group.Go(func() (err error) {
+		defer dataset.CatchPanic(&err)
 		if x.Sound != nil {
 			if err := r.addSound(ctx, mp4, *x.Sound); err != nil {
 				return err
@@ -71,7 +73,8 @@ func (r *Renderer) writeMovie(ctx context.Context, w io.WriterAt, x recipe.Movie
 	for _, bounds := range r.batches(x) {
 		turn, done := previous, make(chan struct{})
 		previous = done
-		group.Go(func() error {
+		group.Go(func() (err error) {
+			defer dataset.CatchPanic(&err)
 			chunks, err := r.encodeBatch(ctx, frames, shape, bounds)
 			if err != nil {
 				return err

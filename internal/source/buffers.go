@@ -47,6 +47,7 @@ func findBuffers(dir *store.Dir) (buffers, error) {
 	work.SetLimit(parallelStats)
 	for i, e := range zarrs {
 		work.Go(func() (err error) {
+			defer dataset.CatchPanic(&err)
 			names[i], err = bufferName(dir.Join(e.Name), e.IsDir)
 			return err
 		})

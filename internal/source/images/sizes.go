@@ -38,7 +38,8 @@ func readSizes(ctx context.Context, files *track.Files) (sizeMatch, error) {
 	work, stopped := errgroup.WithContext(ctx)
 	work.SetLimit(track.Parallel)
 	for i := 0; i < files.Len() && stopped.Err() == nil; i++ {
-		work.Go(func() error {
+		work.Go(func() (err error) {
+			defer dataset.CatchPanic(&err)
 			h, err := files.Header(ctx, i)
 			if dataset.IsTransient(err) {
 				return err

@@ -47,7 +47,8 @@ func (d *folder) List(ctx context.Context) (dataset.Listing, error) {
 		work, ctx := errgroup.WithContext(ctx)
 		work.SetLimit(track.Parallel)
 		for i, name := range d.level.names {
-			work.Go(func() error {
+			work.Go(func() (err error) {
+				defer dataset.CatchPanic(&err)
 				_, first, err := d.child(ctx, name)
 				items[i] = dataset.Item{Name: name, Dir: first != nil}
 				return err

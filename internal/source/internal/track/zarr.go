@@ -56,7 +56,8 @@ func (t *zarrFiles) read(ctx context.Context) error {
 		work, failed := errgroup.WithContext(ctx)
 		work.SetLimit(Parallel)
 		for _, key := range level {
-			work.Go(func() error {
+			work.Go(func() (err error) {
+				defer dataset.CatchPanic(&err)
 				if err := failed.Err(); err != nil {
 					return err
 				}
