@@ -109,11 +109,10 @@ for n in 0, 1: numpy.save(f"{sys.argv[1]}/e/depth/left/{n}.npy", numpy.ones((32,
 	})
 }
 
-func TestLeRobotFilesHaveTheAccessOfEveryFrame(t *testing.T) {
-	t.Parallel()
-	for _, frames := range []int{3, 40} { // of the longer episodes, the catalog keeps only some files' names
-		source := t.TempDir()
-		testkit.Python(t, `
+// fileAFrame returns a folder that all may read, with the episodes a and b, whose pictures and depth are a file each.
+func fileAFrame(t *testing.T, frames int) string {
+	source := t.TempDir()
+	testkit.Python(t, `
 import numpy, os, sys
 from PIL import Image
 for episode in "ab":
@@ -121,7 +120,14 @@ for episode in "ab":
     for n in range(int(sys.argv[2])):
         Image.new("RGB", (32, 32)).save(f"{sys.argv[1]}/{episode}/rgb/left/{n}.png")
         numpy.save(f"{sys.argv[1]}/{episode}/depth/left/{n}.npy", numpy.ones((32, 32), "f4"))`, source, fmt.Sprint(frames))
-		testkit.Run(t, "chmod", "-R", "a+rX", source)
+	testkit.Run(t, "chmod", "-R", "a+rX", source)
+	return source
+}
+
+func TestLeRobotFilesHaveTheAccessOfEveryFrame(t *testing.T) {
+	t.Parallel()
+	for _, frames := range []int{3, 40} { // of the longer episodes, the catalog keeps only some files' names
+		source := fileAFrame(t, frames)
 		flags := []string{"--allow-other", "--view", "lerobot", "--labels", "depth", source}
 		mount(t, flags...).wantAccess(t, map[string]bool{"data/*/*": true, "meta/*.json": true})
 		chmod(t, 0o600, source, fmt.Sprintf("b/depth/left/%d.npy", frames-1))
@@ -129,6 +135,66 @@ for episode in "ab":
 			"data/*/*0.parquet": true, "data/*/*1.parquet": false, "videos/*/*/*": true, "meta/*.json": false, "meta/episodes/*/*": false,
 		})
 	}
+}
+
+func TestALeRobotSourceHasTheAccessOfItsMetaFiles(t *testing.T) {
+	t.Parallel()
+	source := filepath.Join(leRobotDatasets(t, "images"), "images")
+	for _, private := range []string{"", "info.json", "tasks.parquet", "episodes"} {
+		testkit.Run(t, "chmod", "-R", "a+rX", source)
+		if private != "" {
+			testkit.Run(t, "chmod", "go=", filepath.Join(source, "meta", private))
+		}
+		readable := map[string]bool{}
+		for _, pattern := range []string{
+			"frames/*0/caption.txt", "frames/*0/*.json", "shards/*", "preview/*.jpg", "buckets/index.jsonl", "buckets/*/*/*/*",
+			"lerobot/data/*/*", "lerobot/videos/*/*/*", "lerobot/meta/*.*", "lerobot/meta/episodes/*/*",
+		} {
+			readable[pattern] = private == ""
+		}
+		mount(t, "--allow-other", "--shard-size", "1", "--buckets", oneBucket(t), source).wantAccess(t, readable)
+	}
+}
+
+func TestLeRobotMetaHasTheAccessOfMetadata(t *testing.T) {
+	t.Parallel()
+	source := t.TempDir()
+	testkit.Run(t, "python", "testdata/lerobot_sources.py", source, "unified")
+	testkit.Run(t, "chmod", "-R", "a+rX", source)
+	mount(t, "--allow-other", source).wantAccess(t, map[string]bool{"lerobot/meta/info.json": true})
+	chmod(t, 0o600, source, "walk/metadata.json")
+	mount(t, "--allow-other", source).wantAccess(t, map[string]bool{"lerobot/meta/info.json": false, "lerobot/data/*/*": false})
+}
+
+func TestLowdimHasTheAccessOfEveryValue(t *testing.T) {
+	t.Parallel()
+	source := tinyVideos(t, "open/v.mp4", "private/v.mp4")
+	testkit.Python(t, `
+import numpy, sys
+for name in "open/a", "open/b", "private/a", "private/b": numpy.save(f"{sys.argv[1]}/{name}.npy", numpy.ones((2, 3)))`, source)
+	testkit.Run(t, "chmod", "-R", "a+rX", source)
+	chmod(t, 0o600, source, "private/b.npy")
+	layout := writeFile(t, filepath.Join(t.TempDir(), "layout.yaml"), `tracks: {rgb: "{episode}/v.mp4", a: "{episode}/a.npy", b: "{episode}/b.npy"}`)
+	mount(t, "--allow-other", "--layout", layout, source).wantAccess(t, map[string]bool{
+		"frames/open/lowdim/*/*": true, "frames/private/lowdim/*/*": false, "videos/private/lowdim/*": false, "frames/private/rgb/*/*": true,
+	})
+}
+
+func TestARemovedFileStaysPrivate(t *testing.T) {
+	t.Parallel()
+	source := fileAFrame(t, 40)
+	chmod(t, 0o600, source, "b/depth/left/39.npy")
+	flags := []string{"--allow-other", "--view", "lerobot", "--labels", "depth", "--ttl", "1h", "--cache-dir", t.TempDir(), source}
+	m := mount(t, flags...)
+	m.read("data/chunk-000/file-001.parquet")
+	m.unmount()
+
+	m = mount(t, flags...)
+	m.list("data")
+	if err := os.Remove(filepath.Join(source, "b/depth/left/39.npy")); err != nil {
+		t.Fatal(err)
+	}
+	asNobody(t, `cat "$1" >/dev/null`, m.path("data/chunk-000/file-001.parquet")).want(t, 1, "Permission denied")
 }
 
 func TestTheRootHasTheAccessOfItsSource(t *testing.T) {

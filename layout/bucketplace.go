@@ -57,25 +57,28 @@ func (b *buckets) place(ctx context.Context, rows dataset.Rows, row int) (bucket
 }
 
 // rowSources returns what the index tells of: the source of each row, and each video that is measured for it.
-func (b *buckets) rowSources(ctx context.Context) ([]string, error) {
+func (b *buckets) rowSources(ctx context.Context) (Origins, error) {
 	list, err := b.list.get(ctx)
 	if err != nil {
-		return nil, err
+		return Origins{}, err
 	}
-	sources := map[string]bool{}
+	places, files := map[string]bool{}, map[string]bool{}
 	for i := range list.kept.Len() {
 		row := list.kept.At(i)
 		entry, err := b.entryAt(ctx, list.rows.Path(row))
 		if dataset.IsTransient(err) {
-			return nil, err
+			return Origins{}, err
 		}
 		_, measured, err := b.measure(ctx, list.rows, row)
 		if dataset.IsTransient(err) {
-			return nil, err
+			return Origins{}, err
 		}
-		sources[entry.Source], sources[measured] = true, true
+		places[entry.Source], places[measured] = true, true
+		for _, file := range entry.DescribedBy {
+			files[file] = true
+		}
 	}
-	return slices.Sorted(maps.Keys(sources)), nil
+	return Origins{slices.Sorted(maps.Keys(places)), slices.Sorted(maps.Keys(files))}, nil
 }
 
 // maxStatedFrames is about a week of video. A greater num_frames is ignored: sampling it by time

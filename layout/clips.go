@@ -107,7 +107,7 @@ func (d windowsDir) clip(w window, format string) (recipe.Recipe, error) {
 func (d windowsDir) facts(array dataset.Array) Node {
 	node := Node{Recipe: recipe.ArrayOf(array)}
 	if p := d.camera.pictures; p != nil {
-		node.Describes = func(context.Context) ([]string, error) { return slices.Collect(p.Sources), nil }
+		node.Describes = func(context.Context) (Origins, error) { return Origins{Files: slices.Collect(p.Sources)}, nil }
 	}
 	return node
 }

@@ -31,7 +31,8 @@ type catalogEntry struct {
 	path, source string
 	modTime      time.Time
 	losses       []error
-	moreSources  bool // than its recipe names
+	metadata     []string // the files of its facts
+	moreSources  bool     // than its recipe names
 }
 
 // readCatalog loads every episode, and checks that they make one dataset.
@@ -71,18 +72,23 @@ func (d *leRobotDir) readCatalog(ctx context.Context) (*catalog, error) {
 }
 
 // describing returns the Node.Describes of a file that is made from the episodes first to end-1.
-func (c *catalog) describing(first, end int) func(context.Context) ([]string, error) {
-	return func(ctx context.Context) (sources []string, _ error) {
+func (c *catalog) describing(first, end int) func(context.Context) (Origins, error) {
+	return func(ctx context.Context) (o Origins, _ error) {
 		for i := first; i < end; i++ {
-			if sources = append(sources, c.Episodes[i].Sources...); c.entries[i].moreSources {
+			e := c.entries[i]
+			if i == first || !slices.Equal(e.metadata, c.entries[i-1].metadata) { // the episodes of a dataset share theirs
+				o.Files = append(o.Files, e.metadata...)
+			}
+			o.Places, o.Files = append(o.Places, e.source), append(o.Files, c.Episodes[i].Sources...)
+			if e.moreSources {
 				tracks, err := c.Episodes[i].Tracks(ctx)
 				if err != nil {
-					return nil, err
+					return Origins{}, err
 				}
-				sources = append(sources, slices.Compact(slices.Collect(tracks.Sources))...)
+				o.Files = append(o.Files, slices.Compact(slices.Collect(tracks.Sources))...)
 			}
 		}
-		return sources, nil
+		return o, nil
 	}
 }
 

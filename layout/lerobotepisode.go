@@ -104,7 +104,7 @@ func (d *leRobotDir) outline(ctx context.Context, at string, e *sampledEpisode) 
 		return nil, dataset.BadDataf("%s has no frame that all its pictures and lowdim share", episode.Source)
 	}
 	o := &outline{
-		catalogEntry: catalogEntry{path: at, source: episode.Source, modTime: episode.ModTime, losses: episode.Losses()},
+		catalogEntry: catalogEntry{path: at, source: episode.Source, modTime: episode.ModTime, losses: episode.Losses(), metadata: metadataFiles(episode)},
 		id:           tracks.ID(), frames: frames, robotType: episode.RobotType,
 	}
 	d.outlineRate(o, e)
@@ -125,9 +125,9 @@ func (d *leRobotDir) outline(ctx context.Context, at string, e *sampledEpisode) 
 // keptSources is how many files of an episode its outline names. One with a file a frame has more.
 const keptSources = 32
 
-// sourcesOf returns the files that an episode is made from, each once, or the first of them if there are more.
+// sourcesOf returns the files of an episode's caption and tracks, each once, or the first of them if there are more.
 func sourcesOf(episode *dataset.Episode, tracks recipe.Tracks) (sources []string, more bool) {
-	sources = slices.AppendSeq([]string{episode.Source}, caption(episode).Sources)
+	sources = slices.Collect(caption(episode).Sources)
 	for source := range tracks.Sources {
 		if slices.Contains(sources, source) {
 			continue

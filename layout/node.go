@@ -19,9 +19,8 @@ type Node struct {
 	ModTime time.Time // of its source
 	Source  string    // the file or folder that it comes from, for messages and for who may read it
 
-	// Describes, if set, returns the other sources that a file tells of, beside those that its recipe
-	// reads. They too limit who may read it.
-	Describes func(context.Context) ([]string, error)
+	// Describes, if set, returns the other sources that it tells of.
+	Describes func(context.Context) (Origins, error)
 
 	// Episode is set on the folder that is the root of an episode.
 	Episode bool

@@ -91,7 +91,8 @@ func (d previewDir) sheetNode(ctx context.Context, name string) (Node, error) {
 	if err != nil {
 		return Node{}, err
 	}
-	return Node{Recipe: d.tree.sheet(e, path.Join(d.path, name)), ModTime: episode.ModTime, Source: entry.Source}, nil
+	sheet := d.tree.sheet(e, path.Join(d.path, name))
+	return Node{Recipe: sheet, ModTime: episode.ModTime, Source: entry.Source, Describes: describedBy(entry.DescribedBy)}, nil
 }
 
 // colouredLabels returns an episode's folder in preview/: <label>/<camera>/<N>.png.

@@ -45,18 +45,6 @@ func (u *unifiedDir) finish(m metadata) Dir {
 	return &u.top
 }
 
-// describing returns the Node.Describes of a file that holds the metadata of episodes.
-func describing(episodes ...*sampledEpisode) func(context.Context) ([]string, error) {
-	return func(context.Context) (sources []string, _ error) {
-		for _, e := range episodes {
-			if sources = append(sources, e.episode.Source); e.episode.Metadata != nil {
-				sources = append(sources, e.episode.Metadata.Name)
-			}
-		}
-		return sources, nil
-	}
-}
-
 // An extrasDir is a folder within an episode that holds no track. It is shown as it is.
 type extrasDir struct{ dataset.Folder }
 

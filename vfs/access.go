@@ -81,20 +81,20 @@ func (f *filesystem) accessOf(node layout.Node, parent entry) (_ access, enforce
 		enforced = node.Source
 	}
 	if node.Describes != nil {
-		sources, err := node.Describes(f.ctx)
+		origins, err := node.Describes(f.ctx)
 		if err != nil {
 			return access{}, "", err
 		}
-		for _, source := range sources {
-			c.require(source, true)
+		for _, place := range origins.Places {
+			c.require(place, true)
+		}
+		for _, file := range origins.Files {
+			c.requireFile(file)
 		}
 	}
 	if node.Recipe != nil {
-		for source := range node.Recipe.Sources {
-			// The caches may still hold the bytes of a file that has just been removed.
-			if !c.require(source, true) && filepath.IsAbs(source) {
-				c.narrow(access{f.user.Owner, ownerReads})
-			}
+		for file := range node.Recipe.Sources {
+			c.requireFile(file)
 		}
 	}
 	if c.result == nil {
@@ -124,6 +124,14 @@ func (c *accessCheck) narrow(a access) {
 		a = c.user.both(*c.result, a)
 	}
 	c.result = &a
+}
+
+// requireFile narrows the result to those who may read a file. If that has been removed, the caches may still hold
+// its bytes, and nothing says whose they were.
+func (c *accessCheck) requireFile(path string) {
+	if !c.require(path, true) && filepath.IsAbs(path) {
+		c.narrow(access{c.user.Owner, ownerReads})
+	}
 }
 
 // require narrows the result to those who may reach path and, if read is set, read it. It reports

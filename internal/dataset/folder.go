@@ -38,6 +38,8 @@ type Entry struct {
 	ModTime time.Time
 	Archive bool    // Folder is a file, which listing it reads
 	Outline Outline // of an Episode
+	// DescribedBy is that of its Episode.
+	DescribedBy []string
 
 	Folder Folder
 	// Episode loads the episode, which indexes its videos. A bad episode is listed like any other,

@@ -139,10 +139,10 @@ func IsBetweenFrames(label string) bool {
 
 // Lowdim is a track of small named values, such as poses and actions.
 type Lowdim struct {
-	ID     string // equal for two tracks only if their values are
-	Frames int
-	Source TrackSource
-	Shared bool // the episode's other cameras have the same values, but for "camera"
+	ID      string // equal for two tracks only if their values are
+	Frames  int
+	Sources []TrackSource // one for each file that a frame takes values from
+	Shared  bool          // the episode's other cameras have the same values, but for "camera"
 
 	// Frame reads the values of one frame. The result is not to be modified.
 	Frame func(ctx context.Context, frame int) ([]Field, error)

@@ -28,7 +28,7 @@ func (s LabelSelection) Sources(yield func(string) bool) {
 	trackSources(s.Label.Source, s.Frames, yield)
 }
 func (s LowdimSelection) Sources(yield func(string) bool) {
-	trackSources(s.Lowdim.Source, s.Frames, yield)
+	lowdimSources(s.Lowdim, s.Frames, yield)
 }
 
 func (f Frame) Sources(yield func(string) bool) {
@@ -40,7 +40,7 @@ func (f LabelFrame) Sources(yield func(string) bool) {
 }
 
 func (f LowdimFrame) Sources(yield func(string) bool) {
-	trackSources(f.Lowdim.Source, only(f.Frames.At(f.Index)), yield)
+	lowdimSources(f.Lowdim, only(f.Frames.At(f.Index)), yield)
 }
 
 // untilStopped lets several sequences share one yield, which must not be called once it has returned false.
@@ -60,6 +60,13 @@ func picturesSources(p *dataset.Pictures, frames dataset.Selection, yield func(s
 		return
 	}
 	trackSources(p.Source, frames, yield)
+}
+
+func lowdimSources(l *dataset.Lowdim, frames dataset.Selection, yield func(string) bool) {
+	each := untilStopped(yield)
+	for _, source := range l.Sources {
+		trackSources(source, frames, each)
+	}
 }
 
 func trackSources(source dataset.TrackSource, frames dataset.Selection, yield func(string) bool) {

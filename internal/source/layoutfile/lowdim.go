@@ -130,9 +130,7 @@ func (l *loader) lowdim(camera string) *dataset.Lowdim {
 	}
 	lowdim := &dataset.Lowdim{ID: dataset.ID("layout lowdim", camera, times), Frames: l.clock.items}
 	for _, v := range values {
-		if lowdim.ID = dataset.ID(lowdim.ID, v.name, v.id); lowdim.Source == nil {
-			lowdim.Source = v.source
-		}
+		lowdim.ID, lowdim.Sources = dataset.ID(lowdim.ID, v.name, v.id), append(lowdim.Sources, v.source)
 	}
 	lowdim.Frame = func(ctx context.Context, frame int) (fields []dataset.Field, _ error) {
 		add := func(name string, a dataset.Array) {

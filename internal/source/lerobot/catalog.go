@@ -69,9 +69,9 @@ func (d *folder) readCatalog(ctx context.Context) (*catalog, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	ids := []string{d.info.file.ID()}
-	for _, file := range files {
-		ids = append(ids, file.ID())
+	var ids []string
+	for _, file := range append([]dataset.File{d.info.file}, files...) {
+		ids, d.metaFiles = append(ids, file.ID()), append(d.metaFiles, file.Name)
 	}
 	return d.catalogs.Get(ctx, dataset.ID(ids), func(ctx context.Context) (*catalog, error) {
 		read := readEpisodeLines

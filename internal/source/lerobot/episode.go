@@ -37,7 +37,7 @@ func (d *folder) episode(ctx context.Context, meta *episodeMeta) (*dataset.Episo
 	episode := &dataset.Episode{
 		Name: meta.name(), Source: d.root.Join(meta.name()).String(), ModTime: l.table.source.ModTime,
 		Cameras: cameras, Rate: d.info.fps, RobotType: d.info.robotType, Names: d.info.names, Tasks: tasks,
-		Faults: l.faults, Incomplete: l.incomplete,
+		DescribedBy: d.metaFiles, Faults: l.faults, Incomplete: l.incomplete,
 	}
 	if caption != "" {
 		episode.Extras = []dataset.Entry{format.TextEntry(format.CaptionName, l.table.source, []byte(caption))}

@@ -23,6 +23,8 @@ type folder struct {
 	root    store.Location
 	info    *info
 	catalog *catalog
+	// metaFiles names what is read of meta/.
+	metaFiles []string
 
 	// singularVideos says that videos/ is called video/, whatever the template says, as in some
 	// published datasets.
@@ -69,7 +71,7 @@ func (d *folder) Lookup(ctx context.Context, name string) (dataset.Entry, error)
 			return dataset.Entry{}, err
 		} else if missing == "" {
 			return dataset.Entry{
-				Name: name, Source: d.root.Join(name).String(), ModTime: d.info.file.ModTime, Outline: d.info.outline,
+				Name: name, Source: d.root.Join(name).String(), ModTime: d.info.file.ModTime, Outline: d.info.outline, DescribedBy: d.metaFiles,
 				Episode: func(ctx context.Context) (*dataset.Episode, error) { return d.episode(ctx, r) },
 			}, nil
 		}

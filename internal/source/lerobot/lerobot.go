@@ -75,6 +75,11 @@ func (f *Format) Recognize(ctx context.Context, dir *store.Dir) (dataset.Entry, 
 	if d.catalog, err = d.readCatalog(ctx); err != nil {
 		return dataset.Entry{}, false, err
 	}
+	if tasks, err := d.tasksFile(); err == nil {
+		d.metaFiles = append(d.metaFiles, tasks.Name)
+	} else if dataset.IsTransient(err) && !errors.Is(err, fs.ErrNotExist) {
+		return dataset.Entry{}, false, err
+	}
 	return dataset.Entry{Folder: d}, true, nil
 }
 

@@ -115,7 +115,7 @@ func (t *table) lowdim(in *info, camera string, tasks []string) *dataset.Lowdim 
 		return f != nil && f.isCamera() || strings.HasPrefix(c.Name(), "__index_level_")
 	})
 	return &dataset.Lowdim{
-		ID: dataset.ID("lerobot lowdim", t.id, camera, tasks), Frames: len(t.rows), Source: dataset.AllIn(t.source.Name), Shared: true,
+		ID: dataset.ID("lerobot lowdim", t.id, camera, tasks), Frames: len(t.rows), Sources: []dataset.TrackSource{dataset.AllIn(t.source.Name)}, Shared: true,
 		Frame: func(ctx context.Context, frame int) ([]dataset.Field, error) {
 			values := make([]dataset.Field, len(columns), len(columns)+3)
 			for i, column := range columns {

@@ -54,12 +54,19 @@ func (l *loader) readTasks(ctx context.Context) (tasks []string, caption string,
 	return tasks, cmp.Or(l.meta.caption, strings.Join(distinct, "\n")), nil
 }
 
-func (d *folder) readTaskTexts(ctx context.Context) (taskTexts, error) {
-	name, each := "tasks.jsonl", eachLine
+func (d *folder) tasksFile() (dataset.File, error) {
 	if d.info.shared {
-		name, each = "tasks.parquet", d.eachRow
+		return d.root.Join("meta", "tasks.parquet").File()
 	}
-	file, err := d.root.Join("meta", name).File()
+	return d.root.Join("meta", "tasks.jsonl").File()
+}
+
+func (d *folder) readTaskTexts(ctx context.Context) (taskTexts, error) {
+	each := eachLine
+	if d.info.shared {
+		each = d.eachRow
+	}
+	file, err := d.tasksFile()
 	if err != nil {
 		return nil, err
 	}

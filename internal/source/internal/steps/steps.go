@@ -150,7 +150,7 @@ func lowdim(columns []Column, steps int, camera, source string) *dataset.Lowdim 
 		ids[i], names[i] = c.ID, c.Name()
 	}
 	return &dataset.Lowdim{
-		ID: dataset.ID("steps", ids, names, steps, camera), Frames: steps, Source: dataset.AllIn(source), Shared: true,
+		ID: dataset.ID("steps", ids, names, steps, camera), Frames: steps, Sources: []dataset.TrackSource{dataset.AllIn(source)}, Shared: true,
 		Frame: func(ctx context.Context, step int) ([]dataset.Field, error) {
 			fields := make([]dataset.Field, 0, len(columns)+2)
 			add := func(name string, value dataset.Array) {

@@ -40,9 +40,9 @@ func (b *builder) lowdim(ctx context.Context, in input) (*dataset.Lowdim, error)
 		}
 	}
 	return &dataset.Lowdim{
-		ID:     dataset.ID("lowdim", in.id, unified, in.Camera),
-		Frames: in.frames,
-		Source: in.source,
+		ID:      dataset.ID("lowdim", in.id, unified, in.Camera),
+		Frames:  in.frames,
+		Sources: []dataset.TrackSource{in.source},
 		Frame: func(ctx context.Context, i int) ([]dataset.Field, error) {
 			fields, err := read(ctx, i)
 			if err != nil || unified {
