@@ -137,6 +137,38 @@ func TestLeRobotFilesHaveTheAccessOfEveryFrame(t *testing.T) {
 	}
 }
 
+// Formats name the parts of their files, such as a row's picture. No such name may be taken for a removed file.
+func TestAllMayReadWhatIsMadeFromOpenSources(t *testing.T) {
+	t.Parallel()
+	sources := map[string]string{"lerobot": leRobotDatasets(t, "depth", "images")}
+	sources["rlds"], _ = writtenBy(t, "rlds", "tfds")
+	sources["hdf5"], _ = writtenBy(t, "hdf5", "robots", "aloha", "mobile", "robotwin", "robomind")
+	sources["replay"], _ = writtenBy(t, "replay", "buffers", "pusht", "umi", "real")
+	testkit.Python(t, `
+import sys, zipfile
+zipfile.ZipFile(sys.argv[1] + "/umi.zarr.zip").extractall(sys.argv[1] + "/unpacked.zarr")`, sources["replay"])
+	for format, source := range sources {
+		testkit.Run(t, "chmod", "-R", "a+rX", source)
+		stored := "jpg" // pictures pass through in the format that they have
+		if format == "replay" {
+			stored = "png"
+		}
+		m := mount(t, "--allow-other", "--shard-size", "2", "--clip-frames", "2", "--image-format", stored, source)
+		files, closed := 0, []string{}
+		_ = filepath.WalkDir(m.dir, func(path string, _ fs.DirEntry, _ error) error { // some episodes are bad
+			if info, err := os.Stat(path); err == nil && info.Mode()&0o004 == 0 {
+				closed = append(closed, path)
+			} else if err == nil && !info.IsDir() {
+				files++
+			}
+			return nil
+		})
+		if len(closed) > 0 || files == 0 {
+			t.Errorf("%s: %d files are open to all, and %d are not: %.600s", format, files, len(closed), strings.Join(closed, " "))
+		}
+	}
+}
+
 func TestALeRobotSourceHasTheAccessOfItsMetaFiles(t *testing.T) {
 	t.Parallel()
 	source := filepath.Join(leRobotDatasets(t, "images"), "images")

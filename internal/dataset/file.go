@@ -24,7 +24,7 @@ var (
 
 // A File is one version of a sequence of bytes: a file on disk, an object, a member of a tar.
 type File struct {
-	Name    string // where it is: an absolute path, a URL, or "shard.tar/member"
+	Name    string // where it is: an absolute path or a URL; a part of a file is named as below it, like "shard.tar/member"
 	Rel     string // its path within its source, the same on every machine
 	Size    int64
 	ModTime time.Time

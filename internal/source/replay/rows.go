@@ -93,6 +93,7 @@ func (r *rows) chunk(_ context.Context, key string) (dataset.File, error) {
 func (r *rows) file(_ context.Context, row int) (dataset.File, error) {
 	for key := range r.Keys(r.first+row, 1) {
 		if file, ok := r.chunks[key]; ok {
+			file.Name += "/picture" // which then takes an extension, and still lies within the chunk
 			return file, nil
 		}
 	}

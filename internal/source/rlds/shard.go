@@ -43,6 +43,7 @@ type record struct {
 	*Format
 	file    dataset.File // the shard
 	id      string
+	number  int    // within the shard
 	name    string // for messages
 	example tfrecord.Example
 }
@@ -68,7 +69,7 @@ func (f *Format) record(ctx context.Context, at presentShard, i int) (*record, e
 	default:
 		return nil, dataset.BadDataf("%s has %d records, where %s gives it %d; download it again", file.Name, len(s.payloads), infoName, at.count)
 	}
-	r := &record{Format: f, file: file, id: dataset.ID(file.ID(), i), name: fmt.Sprintf("%s, record %d", file.Name, i)}
+	r := &record{Format: f, file: file, id: dataset.ID(file.ID(), i), number: i, name: fmt.Sprintf("%s, record %d", file.Name, i)}
 	r.example, err = f.examples.Get(ctx, r.id, func(ctx context.Context) (tfrecord.Example, error) {
 		return kept(ctx, f.records, file, exampleKind, dataset.ID(s.key, i), func(in *io.SectionReader) (tfrecord.Example, error) {
 			f.scanned.Add(1)

@@ -84,7 +84,7 @@ func (v values) column(n int) steps.Column {
 // piece returns a range of the shard: the string of a step.
 func (v values) piece(_ context.Context, i int) (dataset.File, error) {
 	file := v.record.file.Section(v.list.Pieces[i].Offset, v.list.Pieces[i].Size)
-	file.Name = fmt.Sprintf("%s, %s[%d]", v.record.name, v.key, i)
+	file.Name = fmt.Sprintf("%s/record %d/%s/%d", file.Name, v.record.number, v.key, i)
 	return file, nil
 }
 
