@@ -212,6 +212,43 @@ for name in "open/a", "open/b", "private/a", "private/b": numpy.save(f"{sys.argv
 	})
 }
 
+func TestFilesThatALayoutsOptionsNameCountToo(t *testing.T) {
+	t.Parallel()
+	source := tinyVideos(t, "open/v.mp4", "scale/v.mp4", "fps/v.mp4", "index/v.mp4")
+	testkit.Python(t, `
+import glob, numpy, sys
+for e in glob.glob(sys.argv[1] + "/*"):
+    for name, a in dict(depth=numpy.ones((2, 32, 32), "u2"), scale=2.0, fps=17, pose=numpy.ones((1, 3)), index=[1]).items():
+        numpy.save(f"{e}/{name}.npy", a)`, source)
+	testkit.Run(t, "chmod", "-R", "a+rX", source)
+	for _, name := range []string{"scale", "fps", "index"} {
+		chmod(t, 0o600, source, name, name+".npy")
+	}
+	layout := writeFile(t, filepath.Join(t.TempDir(), "layout.yaml"), `
+fps: {files: "{episode}/fps.npy"}
+tracks:
+  rgb: "{episode}/v.mp4"
+  depth: {files: "{episode}/depth.npy", scale: "{episode}/scale.npy"}
+  pose: {files: "{episode}/pose.npy", index: "{episode}/index.npy"}`)
+	mount(t, "--allow-other", "--layout", layout, source).wantAccess(t, map[string]bool{
+		"frames/open/*/*/*": true, "frames/scale/rgb/*/*": true, "frames/scale/depth/*/*": false, "preview/scale.jpg": false,
+		"frames/fps/metadata.json": false, "preview/fps.jpg": false, "frames/index/lowdim/*/*": false,
+	})
+}
+
+func TestAReplayBuffersArraysHaveTheirOwnAccess(t *testing.T) {
+	t.Parallel()
+	dir, _ := writtenBy(t, "replay", "buffers", "pusht")
+	source := filepath.Join(dir, "pusht.zarr")
+	for private, readable := range map[string][2]bool{
+		"data": {false, false}, "data/img": {false, true}, "data/action/.zarray": {true, false}, "meta/episode_ends": {false, false},
+	} {
+		testkit.Run(t, "chmod", "-R", "a+rX", source)
+		testkit.Run(t, "chmod", "go=", filepath.Join(source, private))
+		mount(t, "--allow-other", source).wantAccess(t, map[string]bool{"frames/pusht/*0/rgb/*/*": readable[0], "frames/pusht/*0/lowdim/*/*": readable[1]})
+	}
+}
+
 func TestARemovedFileStaysPrivate(t *testing.T) {
 	t.Parallel()
 	source := fileAFrame(t, 40)

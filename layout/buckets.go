@@ -117,7 +117,7 @@ func (d bucketDir) Lookup(ctx context.Context, name string) (Node, error) {
 		return Node{}, err
 	}
 	node := Node{ModTime: episode.episode.ModTime, Source: episode.episode.Source, Faults: knownFaults(episode.episode.Losses())}
-	node.Describes = describedBy(episode.episode.DescribedBy)
+	node.DescribedBy = episode.episode.DescribedBy
 	if format == formatText {
 		node.Recipe = caption(episode.episode)
 		return node, nil

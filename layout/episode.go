@@ -122,7 +122,7 @@ func (d *episodeDir) Lookup(ctx context.Context, name string) (Node, error) {
 	if node.Dir != nil {
 		node.Dir = &episodeDir{d.parent, d.name, append(slices.Clip(d.below), name)}
 	}
-	node.Source = cmp.Or(node.Source, episode.Source)
+	node.Source, node.DescribedBy = cmp.Or(node.Source, episode.Source), episode.DescribedBy
 	if node.ModTime.IsZero() {
 		node.ModTime = episode.ModTime
 	}

@@ -185,7 +185,7 @@ func (d chunkDir) Lookup(ctx context.Context, name string) (Node, error) {
 	i := d.first + n - d.offset
 	e := d.catalog.entries[i]
 	node.Source, node.ModTime, node.Faults = e.source, e.modTime, knownFaults(e.losses)
-	node.Describes = describedBy(e.metadata)
+	node.DescribedBy = e.metadata
 	if _, isData := node.Recipe.(recipe.LeRobotData); isData {
 		node.Describes = d.catalog.describing(i, i+1)
 	}

@@ -81,7 +81,7 @@ func (d *mirrorDir) Lookup(ctx context.Context, name string) (Node, error) {
 	if !allows(below) {
 		return Node{}, fs.ErrNotExist
 	}
-	node := Node{ModTime: entry.ModTime, Source: entry.Source, Describes: describedBy(entry.DescribedBy)}
+	node := Node{ModTime: entry.ModTime, Source: entry.Source, DescribedBy: entry.DescribedBy}
 	if entry.Folder != nil {
 		node.Dir = &mirrorDir{d.tree, d.view, entry.Folder, below}
 		return node, nil

@@ -19,6 +19,8 @@ type Node struct {
 	ModTime time.Time // of its source
 	Source  string    // the file or folder that it comes from, for messages and for who may read it
 
+	// DescribedBy is that of its episode.
+	DescribedBy []string
 	// Describes, if set, returns the other sources that it tells of.
 	Describes func(context.Context) (Origins, error)
 

@@ -12,14 +12,6 @@ type Origins struct {
 	Files  []string // each of which existed when it was read
 }
 
-// describedBy returns the Node.Describes of a node that some files describe, or nil if none does.
-func describedBy(files []string) func(context.Context) (Origins, error) {
-	if files == nil {
-		return nil
-	}
-	return func(context.Context) (Origins, error) { return Origins{Files: files}, nil }
-}
-
 // describing returns the Node.Describes of a file that holds the metadata of episodes.
 func describing(episodes ...*sampledEpisode) func(context.Context) (Origins, error) {
 	return func(context.Context) (o Origins, _ error) {

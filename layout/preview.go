@@ -92,7 +92,7 @@ func (d previewDir) sheetNode(ctx context.Context, name string) (Node, error) {
 		return Node{}, err
 	}
 	sheet := d.tree.sheet(e, path.Join(d.path, name))
-	return Node{Recipe: sheet, ModTime: episode.ModTime, Source: entry.Source, Describes: describedBy(entry.DescribedBy)}, nil
+	return Node{Recipe: sheet, ModTime: episode.ModTime, Source: entry.Source, DescribedBy: episode.DescribedBy}, nil
 }
 
 // colouredLabels returns an episode's folder in preview/: <label>/<camera>/<N>.png.

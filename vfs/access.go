@@ -80,6 +80,9 @@ func (f *filesystem) accessOf(node layout.Node, parent entry) (_ access, enforce
 	if c.require(node.Source, true) {
 		enforced = node.Source
 	}
+	for _, file := range node.DescribedBy {
+		c.requireFile(file)
+	}
 	if node.Describes != nil {
 		origins, err := node.Describes(f.ctx)
 		if err != nil {

@@ -33,8 +33,8 @@ type Episode struct {
 	// Tasks has the task of each frame, if the format states them. It is not to be modified.
 	Tasks []string
 
-	// DescribedBy names the files that tell of all its dataset's episodes, such as a list of tasks. Only those who
-	// may read them may read the episode. It is not to be modified.
+	// DescribedBy names the files that it takes facts from, beside its tracks, such as a dataset's list of tasks.
+	// Only those who may read them may read the episode. It is not to be modified.
 	DescribedBy []string
 
 	// Extras are shown beside the tracks as they are: caption.txt, sample.json, pose.npy.

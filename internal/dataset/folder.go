@@ -38,7 +38,7 @@ type Entry struct {
 	ModTime time.Time
 	Archive bool    // Folder is a file, which listing it reads
 	Outline Outline // of an Episode
-	// DescribedBy is that of its Episode.
+	// DescribedBy is that of its Episode, as far as it is known before that is loaded.
 	DescribedBy []string
 
 	Folder Folder

@@ -13,8 +13,8 @@ type Label struct {
 	Name          string // "depth", "optflow_fwd", ...
 	ID            string // equal for two tracks only if their values are
 	Frames        int
-	Width, Height int // of the first frame
-	Source        TrackSource
+	Width, Height int           // of the first frame
+	Sources       []TrackSource // one for each file that a frame is made from
 	// Absent lists, in order, the frames that the label rightly has no values for. They have no file.
 	Absent []int
 	// Unit is the metres in one stored unit of depth if a layout file states them, and otherwise 0.

@@ -46,7 +46,7 @@ func (s Sheet) Sources(yield func(string) bool) {
 			picturesSources(p.Pictures, picked(p.Frames, s.Columns, p.Has), each)
 		}
 		if l := row.Label; l != nil {
-			trackSources(l.Label.Source, picked(l.Frames, s.Columns, l.Has), each)
+			trackSources(l.Label.Sources, picked(l.Frames, s.Columns, l.Has), each)
 		}
 	}
 }
@@ -69,7 +69,7 @@ func (c ColouredLabel) Key() string {
 }
 
 func (c ColouredLabel) Sources(yield func(string) bool) {
-	trackSources(c.Label.Source, picked(c.Frames, append([]int{c.Index}, c.Columns...), c.Has), yield)
+	trackSources(c.Label.Sources, picked(c.Frames, append([]int{c.Index}, c.Columns...), c.Has), yield)
 }
 
 // Has reports whether there is an i-th frame, and the camera took a picture for it.

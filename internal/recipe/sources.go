@@ -25,10 +25,10 @@ func (s FrameSelection) Sources(yield func(string) bool) {
 	picturesSources(s.Pictures, s.Frames, yield)
 }
 func (s LabelSelection) Sources(yield func(string) bool) {
-	trackSources(s.Label.Source, s.Frames, yield)
+	trackSources(s.Label.Sources, s.Frames, yield)
 }
 func (s LowdimSelection) Sources(yield func(string) bool) {
-	lowdimSources(s.Lowdim, s.Frames, yield)
+	trackSources(s.Lowdim.Sources, s.Frames, yield)
 }
 
 func (f Frame) Sources(yield func(string) bool) {
@@ -36,11 +36,11 @@ func (f Frame) Sources(yield func(string) bool) {
 }
 
 func (f LabelFrame) Sources(yield func(string) bool) {
-	trackSources(f.Label.Source, only(f.Frames.At(f.Index)), yield)
+	trackSources(f.Label.Sources, only(f.Frames.At(f.Index)), yield)
 }
 
 func (f LowdimFrame) Sources(yield func(string) bool) {
-	lowdimSources(f.Lowdim, only(f.Frames.At(f.Index)), yield)
+	trackSources(f.Lowdim.Sources, only(f.Frames.At(f.Index)), yield)
 }
 
 // untilStopped lets several sequences share one yield, which must not be called once it has returned false.
@@ -59,20 +59,18 @@ func picturesSources(p *dataset.Pictures, frames dataset.Selection, yield func(s
 		yield(p.Video.File.Name)
 		return
 	}
-	trackSources(p.Source, frames, yield)
+	trackSources([]dataset.TrackSource{p.Source}, frames, yield)
 }
 
-func lowdimSources(l *dataset.Lowdim, frames dataset.Selection, yield func(string) bool) {
-	each := untilStopped(yield)
-	for _, source := range l.Sources {
-		trackSources(source, frames, each)
-	}
-}
-
-func trackSources(source dataset.TrackSource, frames dataset.Selection, yield func(string) bool) {
-	for i := 0; source != nil && i < frames.Len(); i++ {
-		if !yield(source(frames.At(i))) {
-			return
+func trackSources(sources []dataset.TrackSource, frames dataset.Selection, yield func(string) bool) {
+	last := ""
+	for _, source := range sources {
+		for i := 0; source != nil && i < frames.Len(); i++ {
+			name := source(frames.At(i))
+			if name != last && !yield(name) {
+				return
+			}
+			last = name
 		}
 	}
 }

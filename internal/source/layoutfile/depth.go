@@ -43,7 +43,7 @@ func (l *loader) toMetres(ctx context.Context, t located, camera *dataset.Camera
 	}
 	for _, v := range []*value{c.scale, c.own, c.camera} {
 		if v != nil {
-			label.ID = dataset.ID(label.ID, v.id, c.width, c.height)
+			label.ID, label.Sources = dataset.ID(label.ID, v.id, c.width, c.height), append(label.Sources, v.source)
 		}
 	}
 	if c.own != nil && label.Width > 0 {

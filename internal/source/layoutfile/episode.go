@@ -182,6 +182,10 @@ func (l *loader) detail(ctx context.Context, r *rule, camera string) (_ located,
 	if errors.Is(err, errNoKey) && t.options.optional {
 		return t, a, false, nil
 	}
+	// A caption is a file of its own, whereas a rate or an index shows all over the episode.
+	if name := t.matches[0].at.String(); r != l.layout.caption && !slices.Contains(l.episode.DescribedBy, name) {
+		l.episode.DescribedBy = append(l.episode.DescribedBy, name)
+	}
 	return t, a, err == nil, err
 }
 

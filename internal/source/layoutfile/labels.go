@@ -45,7 +45,10 @@ func (l *loader) labels(ctx context.Context, t located, camera *dataset.Camera) 
 	for i := range loaded.Labels {
 		label := &loaded.Labels[i]
 		label.ID, label.Frames, label.Absent = dataset.ID(l.layout.id, label.ID, partners), len(partners), absent(partners)
-		label.Frame, label.Source = follow(label.Frame, partners), followSource(label.Source, partners)
+		label.Frame, label.Sources = follow(label.Frame, partners), slices.Clone(label.Sources)
+		for j, source := range label.Sources {
+			label.Sources[j] = followSource(source, partners)
+		}
 		if label.Video != nil {
 			label.Video = new(followPictures(*label.Video, partners))
 		}

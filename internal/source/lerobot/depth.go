@@ -49,7 +49,7 @@ func depthVideo(f *feature, codes *dataset.Pictures) (dataset.Label, error) {
 	}
 	return dataset.Label{
 		Name: string(dataset.Depth), ID: dataset.ID("lerobot depth", codes.ID, table[0], table[1], table[maxDepthCode/2], table[maxDepthCode]),
-		Frames: codes.Frames, Width: codes.Width, Height: codes.Height, Source: dataset.AllIn(codes.Video.File.Name),
+		Frames: codes.Frames, Width: codes.Width, Height: codes.Height, Sources: []dataset.TrackSource{dataset.AllIn(codes.Video.File.Name)},
 		Video: codes,
 		FromPlane: func(plane dataset.Array) (dataset.Dense, error) {
 			metres := make([]float32, plane.Len())

@@ -20,7 +20,7 @@ func (l *loader) addImages(ctx context.Context, camera *dataset.Camera, i int) e
 	id := dataset.ID("lerobot images", t.id, f.key)
 	if f.isDepth() {
 		label, err := d.depthImages(ctx, f, id, len(t.rows), still)
-		label.Source = dataset.AllIn(t.source.Name)
+		label.Sources = []dataset.TrackSource{dataset.AllIn(t.source.Name)}
 		camera.Labels = []dataset.Label{label}
 		return err
 	}

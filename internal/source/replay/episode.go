@@ -19,6 +19,7 @@ type loader struct {
 
 	columns    []steps.Column
 	cameras    []dataset.Camera // those whose pictures only FFmpeg can decode
+	metaFiles  []string         // the metadata file of each array in meta/
 	faults     []error
 	incomplete error
 }
@@ -56,7 +57,7 @@ func (b *buffer) episode(ctx context.Context, number int) (*dataset.Episode, err
 		episode.Rate = rate
 	}
 	episode.Source, episode.Faults = b.at.String(), append(episode.Faults, l.faults...)
-	episode.Incomplete = l.incomplete
+	episode.Incomplete, episode.DescribedBy = l.incomplete, l.metaFiles
 	return episode, err
 }
 
@@ -93,7 +94,7 @@ func (a array) length() int {
 
 // add makes a column or a camera of an array.
 func (l *loader) add(ctx context.Context, a array) error {
-	c := steps.Column{Path: strings.TrimPrefix(a.key, "data/"), Rows: l.count, Refusal: a.fault}
+	c := steps.Column{Path: strings.TrimPrefix(a.key, "data/"), Rows: l.count, Source: a.metadata.Name, Refusal: a.fault}
 	if a.length() > 0 {
 		c.DType, c.Shape = a.DType(), a.Shape[1:]
 	}
@@ -133,7 +134,7 @@ func (l *loader) addStills(c steps.Column, r *rows, ext string) error {
 		return dataset.BadDataf("%s: %w", l.name(r.key), err)
 	}
 	l.cameras = append(l.cameras, dataset.Camera{Name: format.SafeName(c.Name()), RGB: &dataset.Pictures{
-		ID: c.ID, Frames: c.Rows, Width: c.Shape[1], Height: c.Shape[0], Source: dataset.AllIn(r.metadata.Name),
+		ID: c.ID, Frames: c.Rows, Width: c.Shape[1], Height: c.Shape[0], Source: dataset.AllIn(c.Source),
 		Still: func(ctx context.Context, row int) (dataset.File, error) {
 			file, err := r.file(ctx, row)
 			file.Name += "." + ext

@@ -36,6 +36,7 @@ func (l *loader) metadata(ctx context.Context) (steps.Record, error) {
 	}
 	meta, err := l.arraysIn(ctx, "meta")
 	for _, a := range meta {
+		l.metaFiles = append(l.metaFiles, a.metadata.Name)
 		if err == nil && a.key != endsKey {
 			err = note(l.addMeta(ctx, record, a))
 		}

@@ -3,6 +3,7 @@
 package steps
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -22,6 +23,8 @@ type Column struct {
 	Rows  int
 	DType dataset.DType
 	Shape []int // of one row
+	// Source is the file that says who may read it, if that is not Options.Source.
+	Source string
 
 	Row func(ctx context.Context, row int) (dataset.Array, error)
 	// File is set too if each row is a string of bytes, which may be a JPEG or a PNG.
@@ -38,6 +41,10 @@ type Column struct {
 
 // Name is the path with dots, as a lowdim value is named.
 func (c Column) Name() string { return strings.ReplaceAll(c.Path, "/", ".") }
+
+func (c Column) source(opts Options) dataset.TrackSource {
+	return dataset.AllIn(cmp.Or(c.Source, opts.Source))
+}
 
 // Options says how to read Columns.
 type Options struct {
@@ -108,7 +115,7 @@ func Episode(ctx context.Context, columns []Column, opts Options) (_ *dataset.Ep
 		episode.Cameras = []dataset.Camera{{Name: format.CameraName(0)}}
 	}
 	for i := range episode.Cameras {
-		episode.Cameras[i].Lowdim = lowdim(values, steps, episode.Cameras[i].Name, opts.Source)
+		episode.Cameras[i].Lowdim = lowdim(values, steps, episode.Cameras[i].Name, opts)
 	}
 	return episode, rest, nil
 }
@@ -144,13 +151,14 @@ func Commonest(lengths []int) (length, count int) {
 }
 
 // lowdim is the columns, and then timestep and camera, unless a column has that name.
-func lowdim(columns []Column, steps int, camera, source string) *dataset.Lowdim {
+func lowdim(columns []Column, steps int, camera string, opts Options) *dataset.Lowdim {
 	ids, names := make([]string, len(columns)), make([]string, len(columns))
+	sources := []dataset.TrackSource{dataset.AllIn(opts.Source)}
 	for i, c := range columns {
-		ids[i], names[i] = c.ID, c.Name()
+		ids[i], names[i], sources = c.ID, c.Name(), append(sources, c.source(opts))
 	}
 	return &dataset.Lowdim{
-		ID: dataset.ID("steps", ids, names, steps, camera), Frames: steps, Sources: []dataset.TrackSource{dataset.AllIn(source)}, Shared: true,
+		ID: dataset.ID("steps", ids, names, steps, camera), Frames: steps, Sources: sources, Shared: true,
 		Frame: func(ctx context.Context, step int) ([]dataset.Field, error) {
 			fields := make([]dataset.Field, 0, len(columns)+2)
 			add := func(name string, value dataset.Array) {

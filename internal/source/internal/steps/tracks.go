@@ -14,7 +14,7 @@ func (img image) addPictures(ctx context.Context, camera *dataset.Camera, opts O
 	swaps := opts.BGR && img.ext != ""
 	camera.RGB = &dataset.Pictures{
 		ID: dataset.ID("step pictures", img.ID, swaps, img.White), Frames: img.Rows, Width: img.width, Height: img.height,
-		Source: dataset.AllIn(opts.Source),
+		Source: img.source(opts),
 	}
 	if img.ext == "" {
 		camera.RGB.Array, err = img.pixels(ctx)
@@ -98,7 +98,7 @@ func (img image) depth(opts Options) dataset.Label {
 	}
 	return dataset.Label{
 		Name: string(dataset.Depth), ID: dataset.ID("step depth", img.ID, img.Unit), Frames: img.Rows,
-		Width: img.width, Height: img.height, Source: dataset.AllIn(opts.Source),
+		Width: img.width, Height: img.height, Sources: []dataset.TrackSource{img.source(opts)},
 		Frame: func(ctx context.Context, row int) (d dataset.Dense, err error) {
 			a, err := read(ctx, row)
 			switch {

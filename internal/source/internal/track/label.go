@@ -12,7 +12,7 @@ var millimetres = &dataset.Coding{Bits: 16, Scale: 0.001}
 // label returns a track whose size is 0 by 0 if none of its first frames can be read, or if they
 // are packed.
 func (b *builder) label(ctx context.Context, in input) (dataset.Label, error) {
-	label := dataset.Label{Name: in.Name, ID: dataset.ID("label", in.id, in.Name, b.unified), Frames: in.frames, Source: in.source}
+	label := dataset.Label{Name: in.Name, ID: dataset.ID("label", in.id, in.Name, b.unified), Frames: in.frames, Sources: []dataset.TrackSource{in.source}}
 	if in.files == nil && in.stack == nil {
 		return b.labelInVideo(ctx, in, label)
 	}
