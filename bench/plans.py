@@ -139,7 +139,7 @@ def waiting(run: Run) -> Iterator[Result]:
         waits = [100 * _train(take(epoch.mix / 2), step) for _ in range(run.repeats)]
         made_late = mount.plans()[0]["waits"] - late_before
     title = f"the share of its time that a reader waits, if it trains at {load_factor:.0%} of our rate"
-    detail = f"its step takes {number(1000 * step)} ms a frame; {made_late} reads found their frame not yet made"
+    detail = f"its step takes {number(1000 * step)} ms a frame; reads that found their frame not yet made: {made_late}"
     yield Result("plan-wait", title, waits, "%", at_most=5, detail=detail)
 
 
