@@ -85,7 +85,7 @@ func (c *catalog) describing(first, end int) func(context.Context) (Origins, err
 				if err != nil {
 					return Origins{}, err
 				}
-				o.Files = append(o.Files, slices.Compact(slices.Collect(tracks.Sources))...)
+				o.Files = slices.AppendSeq(o.Files, tracks.Sources)
 			}
 		}
 		return o, nil

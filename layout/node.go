@@ -19,9 +19,9 @@ type Node struct {
 	ModTime time.Time // of its source
 	Source  string    // the file or folder that it comes from, for messages and for who may read it
 
-	// DescribedBy is that of its episode.
+	// DescribedBy names the files that its episode takes facts from. They too limit who may read it.
 	DescribedBy []string
-	// Describes, if set, returns the other sources that it tells of.
+	// Describes, if set, finds the further sources of a file that tells of many, which may be slow.
 	Describes func(context.Context) (Origins, error)
 
 	// Episode is set on the folder that is the root of an episode.

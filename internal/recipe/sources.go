@@ -62,6 +62,7 @@ func picturesSources(p *dataset.Pictures, frames dataset.Selection, yield func(s
 	trackSources([]dataset.TrackSource{p.Source}, frames, yield)
 }
 
+// trackSources names a file once for a run of frames that it holds.
 func trackSources(sources []dataset.TrackSource, frames dataset.Selection, yield func(string) bool) {
 	last := ""
 	for _, source := range sources {
